@@ -1,0 +1,34 @@
+"""The `kmexp` command. Subcommands import what they need when called, so `--help` is instant."""
+
+from typing import Any
+
+import click
+
+from kmexp.errors import KmexpError
+
+
+class _Commands(click.Group):
+    """Turns users' mistakes and the system's refusals into one message, with no traceback."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KmexpError as error:
+            raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader, such as `head`, has left
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}.") from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="kmexp")
+def main() -> None:
+    """Evaluate k-means: run a study, test its claims, or cluster your own table.
+
+    \b
+    Examples:
+      kmexp run --config demo && kmexp report results/demo
+      kmexp fit customers.csv
+    """

@@ -1,0 +1,1 @@
+"""Arrays in, numbers out: metrics, starts, k-means and indices."""

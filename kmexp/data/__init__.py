@@ -1,0 +1,1 @@
+"""Where points come from: the catalogue, generated sets and users' tables."""

@@ -1,0 +1,1 @@
+"""Statistics, claims, figures and the document, all made from result files."""

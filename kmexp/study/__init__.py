@@ -1,0 +1,1 @@
+"""A grid of fits: its config, its runner and its result files."""
