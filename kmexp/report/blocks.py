@@ -1,0 +1,53 @@
+"""What a part of the report is made of. The terminal, Markdown and HTML show the same blocks.
+
+All strings are plain text: each renderer escapes them, so no part needs to.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from kmexp.errors import KmexpError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class NotApplicable(KmexpError):
+    """A part does not apply to this study. The message is the reason."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    caption: str
+    frame: pd.DataFrame
+    folded: bool = False  # detail that a reader may skip
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str  # of the file, so never a user's text
+    caption: str
+    draw: Callable[[], "Figure"]
+
+
+Block = str | Table | Picture
+
+
+@dataclass
+class Section:
+    findings: list[str] = field(default_factory=list)  # these open the report
+    blocks: list[Block] = field(default_factory=list)
+    files: dict[str, pd.DataFrame] = field(default_factory=dict)  # CSVs, by path in the folder
+
+
+def listing(items: Iterable[object]) -> str:
+    """As in a sentence: "a", "a and b", "a, b and c"."""
+    *others, last = map(str, items)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
