@@ -1,0 +1,19 @@
+"""The array types of the core."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+
+_CACHE_LINE = 8  # in float64 values
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    """Zeros that start on a cache line: a vector that straddles two lines loads at half speed."""
+    size = math.prod(shape)
+    buffer = np.zeros(size + _CACHE_LINE)
+    skip = -(buffer.__array_interface__["data"][0] // 8) % _CACHE_LINE
+    return buffer[skip : skip + size].reshape(shape)

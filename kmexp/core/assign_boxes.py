@@ -1,0 +1,177 @@
+"""Assignment in few dimensions: boxes rule centers out, so most points are never looked at.
+
+A center is dropped for a box when it is farther from all of the box than some other center is from
+any of it. A box that is left with the one center it had before is skipped whole.
+"""
+
+import numpy as np
+
+from kmexp.core.arrays import Floats, Ints, aligned_zeros
+from kmexp.core.compiled import inlined, kernel
+from kmexp.core.distance import SLACK, combine, farthest_term, finish, nearest_term, to_block
+from kmexp.core.lanes import (
+    WIDTH,
+    WIDTH_BITS,
+    broadcast,
+    first_lanes,
+    lane_of,
+    load,
+    lowest_lane,
+    maximum,
+    minimum,
+    store,
+    where,
+)
+from kmexp.core.ledger import Ledger, empty_ledger, move, write_means
+from kmexp.core.progress import RUNNING, close_pass
+from kmexp.core.space import Space
+from kmexp.core.threads import spread, threads
+from kmexp.core.tree import HIGH, LOW, Tree
+
+_POINTS_PER_THREAD = 100_000
+_PAIRS_PER_CALL = 2_000_000_000  # a kernel returns this often, so that Ctrl-C is heard
+_SHARED = -1.0
+
+# The rows of a level's state during the descent, and the places in its last row.
+_CENTERS, _MASKS, _CURSOR = range(3)
+_COUNT, _PENDING = range(2)
+
+
+class BoxAssigner:
+    def __init__(self, space: Space, k: int) -> None:
+        self._formula, self._tree = space.metric.formula, space.tree
+        parts = min(threads(), space.size // _POINTS_PER_THREAD) if space.size > 199_999 else 1
+        self.ledger = empty_ledger(space.arranged, space.rounders, k, parts)
+        self._owners = np.full((len(self._tree.boxes), WIDTH), _SHARED)
+        self._scratch = [
+            (np.empty((len(self._tree.counts), 3, k + 1), np.intp), aligned_zeros(k, WIDTH))
+            for _ in range(parts)
+        ]
+
+    def assign(self, aims: Floats, history: Ints, run_on: bool) -> None:
+        """Make a pass. With `run_on`, go on to further passes, moving `aims` to the means."""
+        parts = range(len(self._scratch))
+        passes = 1
+        if run_on and len(parts) == 1:
+            passes += _PAIRS_PER_CALL // (len(self.ledger.points) * len(aims))
+        shared = self._formula, self._tree, self.ledger, self._owners, aims, history, passes
+        spread(lambda part: _run_passes(*shared, part, *self._scratch[part]), parts)
+
+    def forget(self) -> None:
+        """Labels were changed from outside."""
+        self._owners.fill(_SHARED)
+
+
+@kernel
+def _run_passes(
+    formula: int,
+    tree: Tree,
+    ledger: Ledger,
+    owners: Floats,
+    aims: Floats,
+    history: Ints,
+    passes: int,
+    part: int,
+    state: Ints,
+    bounds: Floats,
+) -> None:
+    k, parts = aims.shape[0], ledger.tallies.shape[0]
+    top = tree.counts.shape[0] - 1
+    while parts > 1 and top > 1 and tree.counts[top] < 7 * parts:
+        top -= 1  # so that the threads share enough subtrees to finish together
+    for center in range(k):
+        state[top, _CENTERS, center] = center
+    state[top, _CURSOR, _COUNT] = k
+
+    while True:
+        for root in range(part, tree.counts[top], parts):
+            level, node = top, root
+            while True:
+                if level > 0:
+                    pending = _survey(formula, tree, owners, aims, state, bounds, level, node)
+                else:
+                    pending = 0
+                    _assign_block(formula, tree.blocks, ledger, part, aims, state, node)
+                while pending == 0 and level < top:
+                    level, node = level + 1, node >> WIDTH_BITS
+                    pending = state[level, _CURSOR, _PENDING]
+                if pending == 0:
+                    break
+                child = lowest_lane(pending)
+                state[level, _CURSOR, _PENDING] = pending & (pending - 1)
+                kept = 0
+                for index in range(state[level, _CURSOR, _COUNT]):
+                    state[level - 1, _CENTERS, kept] = state[level, _CENTERS, index]
+                    kept += state[level, _MASKS, index] >> child & 1
+                level, node = level - 1, node * WIDTH + child
+                state[level, _CURSOR, _COUNT] = kept
+        passes -= 1
+        if passes == 0 or close_pass(ledger.tallies, k, history) != RUNNING:
+            return
+        write_means(ledger, aims)
+
+
+@inlined
+def _survey(
+    formula: int,
+    tree: Tree,
+    owners: Floats,
+    aims: Floats,
+    state: Ints,
+    bounds: Floats,
+    level: int,
+    node: int,
+) -> int:
+    """Note which children of a node each center may serve, and return those that need a visit."""
+    box, count = tree.offsets[level] + node, state[level, _CURSOR, _COUNT]
+    reach = broadcast(np.inf)
+    for index in range(count):
+        nearest = farthest = broadcast(0.0)
+        for feature in range(aims.shape[1]):
+            at = broadcast(aims[state[level, _CENTERS, index], feature])
+            lows = load(tree.boxes, (box, LOW, feature, 0))
+            highs = load(tree.boxes, (box, HIGH, feature, 0))
+            nearest = combine(formula, nearest, nearest_term(formula, at, at, lows, highs))
+            farthest = combine(formula, farthest, farthest_term(formula, at, at, lows, highs))
+        store(bounds, (index, 0), nearest)
+        reach = minimum(reach, farthest)
+
+    reach *= SLACK
+    owner, claimed, shared = broadcast(_SHARED), 0, 0
+    for index in range(count):
+        mask = load(bounds, (index, 0)) <= reach
+        state[level, _MASKS, index] = mask
+        owner = where(mask, state[level, _CENTERS, index], owner)
+        shared |= claimed & mask
+        claimed |= mask
+    settled: int = (owner == load(owners, (box, 0))) & ~shared
+    store(owners, (box, 0), where(shared, _SHARED, owner))
+    children: int = first_lanes(tree.counts[level - 1] - node * WIDTH)
+    return children & ~settled
+
+
+@inlined
+def _assign_block(
+    formula: int, blocks: Floats, ledger: Ledger, part: int, aims: Floats, state: Ints, block: int
+) -> None:
+    # Roots are slow, but they can turn a near tie into a tie: take them only then.
+    finished = False
+    while True:
+        labels, best, second = broadcast(0.0), broadcast(np.inf), broadcast(np.inf)
+        for index in range(state[0, _CURSOR, _COUNT]):
+            center = state[0, _CENTERS, index]
+            distances = to_block(formula, aims, center, blocks, block)
+            if finished:
+                distances = finish(formula, distances)
+            labels = where(distances < best, center, labels)
+            best, second = minimum(best, distances), minimum(second, maximum(best, distances))
+        if finished or (second <= best * SLACK) == 0:
+            break
+        finished = True
+
+    first = block * WIDTH
+    moved = first_lanes(ledger.points.shape[0] - first) & ~(labels == load(ledger.labels, (first,)))
+    while moved:
+        lane = lowest_lane(moved)
+        move(ledger, part, first + lane, int(lane_of(labels, lane)))
+        moved &= moved - 1

@@ -1,0 +1,40 @@
+"""Points laid out cluster by cluster, so that each block of 16 belongs to one cluster."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kmexp.core.arrays import Floats, Ints
+from kmexp.core.compiled import kernel
+from kmexp.core.lanes import WIDTH
+from kmexp.core.space import Space
+from kmexp.core.tree import as_blocks
+
+
+class Grouping(NamedTuple):
+    """A *slot* is 16 × block + lane. Each cluster's last point fills the rest of its last block."""
+
+    blocks: Floats
+    rows: Ints  # of each slot
+    starts: Ints  # each cluster's first block, and then the number of blocks
+    sizes: Ints  # of each cluster
+
+
+def group(space: Space, labels: Ints, sizes: Ints) -> Grouping:
+    starts = np.zeros(len(sizes) + 1, np.intp)
+    np.cumsum((sizes + (WIDTH - 1)) // WIDTH, out=starts[1:])
+    rows = np.empty(starts[-1] * WIDTH, np.intp)
+    _deal(space.curve, labels, starts * WIDTH, rows)
+    return Grouping(as_blocks(space.points, rows), rows, starts, sizes)
+
+
+@kernel
+def _deal(order: Ints, labels: Ints, next_slots: Ints, rows: Ints) -> None:
+    """Keeping the curve's order within each cluster keeps each block's box small."""
+    for row in order:
+        rows[next_slots[labels[row]]] = row
+        next_slots[labels[row]] += 1
+    for slot in next_slots:
+        while slot % WIDTH:
+            rows[slot] = rows[slot - 1]
+            slot += 1

@@ -1,0 +1,96 @@
+"""The quantities that indices are made of. Each is computed once, when first needed."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kmexp.core.arrays import Floats, Ints
+from kmexp.core.distance import EUCLIDEAN
+from kmexp.core.indices.extremes import CLOSEST_ACROSS, FARTHEST_WITHIN, Pair, extreme_pair
+from kmexp.core.indices.grouping import Grouping, group
+from kmexp.core.indices.sweep import Sweep, sweep_pairs
+from kmexp.core.lanes import WIDTH
+from kmexp.core.lazy import lazy
+from kmexp.core.ledger import cluster_means
+from kmexp.core.scans import distance_table, to_own_center
+from kmexp.core.space import Space
+from kmexp.core.tree import Tree, as_blocks, tree_over
+
+_TABLE_CELLS = 1_000_000
+
+
+class Measures:
+    """Of one clustering, whose labels run from 0 to k − 1 with none unused. Centers are means."""
+
+    def __init__(self, space: Space, labels: Ints) -> None:
+        self.space, self.labels = space, labels
+        self.sizes = np.bincount(labels)
+        self.k = len(self.sizes)
+
+    @lazy
+    def _grouping(self) -> Grouping:
+        return group(self.space, self.labels, self.sizes)
+
+    @lazy
+    def _tree(self) -> Tree:
+        return tree_over(self._grouping.blocks)
+
+    @lazy
+    def closest_across(self) -> Pair:
+        return extreme_pair(self.space, self._grouping, self._tree, CLOSEST_ACROSS)
+
+    @lazy
+    def farthest_within(self) -> Pair:
+        return extreme_pair(self.space, self._grouping, self._tree, FARTHEST_WITHIN)
+
+    @lazy
+    def sweep(self) -> Sweep:
+        return sweep_pairs(self.space, self._grouping)
+
+    @lazy
+    def means(self) -> Floats:
+        return cluster_means(self.space.points, self.space.rounders, self.labels, self.k)
+
+    @lazy
+    def _aims(self) -> Floats:
+        return self.space.metric.aim(self.means)
+
+    @lazy
+    def sse(self) -> float:
+        return float(to_own_center(EUCLIDEAN, self.space.points, self.labels, self.means)[0].sum())
+
+    @lazy
+    def radii(self) -> Floats:
+        """Each cluster's mean distance to its center."""
+        space = self.space
+        distances = to_own_center(space.metric.formula, space.points, self.labels, self._aims)[1]
+        return np.asarray(np.bincount(self.labels, distances) / self.sizes)
+
+    def center_gaps(self) -> Iterator[tuple[slice, Floats]]:
+        """The distances between centers, some rows at a time. A center is infinitely far from itself."""
+        blocks, step = as_blocks(self._aims), _TABLE_CELLS // self.k + 1
+        for first in range(0, self.k, step):
+            rows = slice(first, first + step)
+            gaps = distance_table(self.space.metric.formula, self._aims[rows], blocks, self.k)
+            np.fill_diagonal(gaps[:, first:], np.inf)
+            yield rows, gaps
+
+    @lazy
+    def least_mean_to_other_center(self) -> float:
+        """The least, over pairs of clusters, of their points' mean distance to the other center."""
+        blocks, rows, starts, sizes = self._grouping
+        formula, slots = self.space.metric.formula, starts * WIDTH
+        real = np.append(True, rows[1:] != rows[:-1])
+        least = np.inf
+        for cluster in range(self.k - 1):
+            later, first = slice(cluster + 1, None), slots[cluster + 1]
+            their_blocks = blocks[starts[cluster + 1] :]
+            theirs = distance_table(formula, self._aims[cluster, None], their_blocks, len(rows))[0]
+            sums = np.add.reduceat(theirs * real[first:], slots[cluster + 1 : -1] - first)
+            step = _TABLE_CELLS // (self.k * WIDTH) + 1
+            for block in range(starts[cluster], starts[cluster + 1], step):
+                own = blocks[block : min(block + step, starts[cluster + 1])]
+                count = sizes[cluster] - (block - starts[cluster]) * WIDTH
+                sums += distance_table(formula, self._aims[later], own, count).sum(axis=1)
+            least = min(least, (sums / (sizes[cluster] + sizes[later])).min())
+        return least

@@ -1,0 +1,100 @@
+"""One fit, from checked arguments to its result."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from kmexp.core.arrays import Floats, Ints
+from kmexp.core.centers import CENTERS
+from kmexp.core.distance import EUCLIDEAN
+from kmexp.core.lloyd import lloyd
+from kmexp.core.metrics import METRICS
+from kmexp.core.scans import nearest_centers, to_own_center
+from kmexp.core.space import Space
+from kmexp.core.starts import STARTS, Request
+from kmexp.core.tree import as_blocks
+from kmexp.core.validate import as_count, as_points
+from kmexp.errors import KmexpError, unknown_name
+
+
+@dataclass(frozen=True, eq=False)
+class KMeansResult:
+    """A clustering. `centers[c]` is the mean, or the median, of the points with label c."""
+
+    labels: Ints
+    centers: Floats
+    iterations: int  # assignment passes, the last, unchanged one included
+    stop: str  # converged, cycle or max_iter
+    sse: float  # the sum of squared Euclidean distances to the centers
+    cost: float  # the sum of distances to the centers, in the metric
+    metric: str
+    trace: list[tuple[float, float]] = field(repr=False)  # (sse, cost) after each pass, if asked
+    features: tuple[Any, ...] | None = field(default=None, repr=False)  # a DataFrame's columns
+
+    def predict(self, points: Any) -> Ints:
+        """The nearest center of each point. A DataFrame's columns are matched by name."""
+        if self.features is not None and hasattr(points, "columns"):
+            if missing := [name for name in self.features if name not in points.columns]:
+                raise KmexpError(f"The points lack the column {missing[0]!r}, which the fit used.")
+            if tuple(points.columns) != self.features:
+                points = points[list(self.features)]
+        metric = METRICS[self.metric]
+        rows = metric.embed(_with_features(points, "points", self.centers.shape[1]))
+        aims = metric.aim(self.centers)
+        return nearest_centers(metric.formula, as_blocks(rows), len(rows), aims).labels
+
+
+def fit_kmeans(
+    space: Space,
+    k: int,
+    init: Any = "refined",
+    center: str = "auto",
+    seed: int = 0,
+    run: int = 1,
+    max_iter: int = 1000,
+    true_centers: Floats | None = None,
+    trace: bool = False,
+) -> KMeansResult:
+    k, max_iter = as_count(k, "k"), as_count(max_iter, "max_iter", most=10**7)
+    seed, run = as_count(seed, "seed", least=0), as_count(run, "run")
+    center = space.metric.default_center if center == "auto" else center
+    if center not in CENTERS:
+        raise unknown_name("center", center, ["auto", *CENTERS])
+    space.require_distinct(k)
+
+    if isinstance(init, str):
+        if init not in STARTS:
+            raise unknown_name("init", init, STARTS)
+        start = STARTS[init](Request(space, k, center, seed, run, true_centers))
+    else:
+        start = _with_features(init, "starting centers", space.features)
+        if len(start) != k:
+            raise KmexpError(f"init holds {len(start)} centers, but k is {k}. Make them equal.")
+
+    objectives: list[tuple[float, float]] = []
+
+    def record(labels: Ints, centers: Floats) -> None:
+        objectives.append(_objectives(space, labels, centers))
+
+    labels, centers, iterations, stop = lloyd(
+        space, start, center, max_iter, record if trace else None
+    )
+    sse, cost = objectives[-1] if trace else _objectives(space, labels, centers)
+    by_row = labels.take(space.positions)
+    return KMeansResult(by_row, centers, iterations, stop, sse, cost, space.metric.name, objectives)
+
+
+def _objectives(space: Space, labels: Ints, centers: Floats) -> tuple[float, float]:
+    sse, cost = to_own_center(EUCLIDEAN, space.arranged, labels, centers).sum(axis=1).tolist()
+    if (formula := space.metric.formula) != EUCLIDEAN:
+        aims = space.metric.aim(centers)
+        cost = float(to_own_center(formula, space.arranged, labels, aims)[1].sum())
+    return sse, cost
+
+
+def _with_features(values: Any, what: str, features: int) -> Floats:
+    points, _ = as_points(values, what)
+    if points.shape[1] != features:
+        raise KmexpError(
+            f"The {what} must be rows of {features} features, not of shape {points.shape}."
+        )
+    return points

@@ -1,0 +1,191 @@
+"""A vector of 16 floats for kernels to compute with, as they would with one float.
+
+LLVM maps it to whatever vector registers the processor has. Each lane rounds as a float does.
+Arithmetic broadcasts plain numbers. A comparison gives a mask: an integer with a bit per lane.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+WIDTH_BITS = 4
+WIDTH = 1 << WIDTH_BITS
+ALL_LANES = (1 << WIDTH) - 1
+
+Lanes: TypeAlias = Any  # it exists only inside compiled code
+
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_FLAGS = ir.VectorType(ir.IntType(1), WIDTH)
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    pass
+
+
+_LANES = _LanesType("Lanes")
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _shuffle(builder: Any, vector: Any, lanes: Any) -> Any:
+    picks = ir.Constant(ir.VectorType(_INT32, len(lanes)), list(lanes))
+    return builder.shuffle_vector(vector, vector, picks)
+
+
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    if kind == _LANES:
+        return value
+    number = context.cast(builder, value, kind, types.float64)
+    first = builder.insert_element(_VECTOR(ir.Undefined), number, _INT32(0))
+    return _shuffle(builder, first, [0] * WIDTH)
+
+
+def _call(builder: Any, name: str, returns: Any, *values: Any) -> Any:
+    kind = ir.FunctionType(returns, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+
+def _llvm(name: str) -> Callable[..., Any]:
+    return lambda builder, *vectors: _call(builder, f"llvm.{name}.v{WIDTH}f64", _VECTOR, *vectors)
+
+
+def _comparison(sign: str) -> Callable[..., Any]:
+    def build(builder: Any, a: Any, b: Any) -> Any:
+        flags = builder.fcmp_ordered(sign, a, b)
+        return builder.zext(builder.bitcast(flags, ir.IntType(WIDTH)), _INT64)
+
+    return build
+
+
+def _choice(sign: str) -> Callable[..., Any]:
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(sign, a, b), a, b)
+
+
+def _flags(builder: Any, mask: Any) -> Any:
+    return builder.bitcast(builder.trunc(mask, ir.IntType(WIDTH)), _FLAGS)
+
+
+def _lowering(build: Callable[..., Any]) -> Callable[..., Any]:
+    """Numba's form of `build(builder, *vectors)`."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(values, signature.args, strict=True)
+        return build(builder, *(_as_vector(context, builder, *pair) for pair in pairs))
+
+    return lower
+
+
+def _define_operator(function: Any, build: Callable[..., Any], returns: Any) -> None:
+    type_callable(function)(lambda _: lambda a, b: returns if _LANES in (a, b) else None)
+    for operands in (_LANES, _LANES), (_LANES, types.Number), (types.Number, _LANES):
+        lower_builtin(function, *operands)(_lowering(build))
+
+
+for _name in "add", "sub", "mul", "truediv":
+    _build = getattr(ir.IRBuilder, "f" + _name.removeprefix("true"))
+    _define_operator(getattr(operator, _name), _build, _LANES)
+    _define_operator(getattr(operator, "i" + _name), _build, _LANES)
+for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
+    _define_operator(getattr(operator, _name), _comparison(_sign), types.int64)
+
+
+def _elementwise(build: Callable[..., Any]) -> Any:
+    return intrinsic(lambda _, a: (_LANES(a), _lowering(build)))
+
+
+def _pairwise(build: Callable[..., Any]) -> Any:
+    return intrinsic(lambda _, a, b: (_LANES(a, b), _lowering(build)))
+
+
+def _reduction(step: Callable[..., Any]) -> Any:
+    def build(builder: Any, vector: Any) -> Any:
+        # Halving in a fixed order gives the same sum on every processor.
+        while half := vector.type.count // 2:
+            low, high = range(half), range(half, 2 * half)
+            vector = step(builder, _shuffle(builder, vector, low), _shuffle(builder, vector, high))
+        return builder.extract_element(vector, _INT32(0))
+
+    return intrinsic(lambda _, a: (types.float64(a), _lowering(build)))
+
+
+broadcast = _elementwise(lambda _, vector: vector)
+magnitude = _elementwise(_llvm("fabs"))
+square_root = _elementwise(_llvm("sqrt"))
+minimum, maximum = _pairwise(_choice("<")), _pairwise(_choice(">"))
+least, greatest = _reduction(_choice("<")), _reduction(_choice(">"))
+total = _reduction(ir.IRBuilder.fadd)
+fused_multiply_add = intrinsic(lambda _, a, b, c: (_LANES(a, b, c), _lowering(_llvm("fma"))))
+
+
+def _where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
+    """`chosen` in the lanes of `mask`, and `other` in the rest."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        a, b = (_as_vector(context, builder, values[i], signature.args[i]) for i in (1, 2))
+        return builder.select(_flags(builder, values[0]), a, b)
+
+    return _LANES(types.int64, chosen, other), lower
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+    fields = context.make_array(kind)(context, builder, array)
+    place = cgutils.unpack_tuple(builder, index)
+    return cgutils.get_item_pointer(context, builder, kind, fields, place)
+
+
+def _load(_: Any, array: Any, index: Any, mask: Any = None) -> Any:
+    """The floats from `array[index]` on. Lanes outside `mask` are not read, and hold 0."""
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        address = _address(context, builder, array, *values[:2])
+        flags = _flags(builder, values[2] if mask == types.int64 else _INT64(ALL_LANES))
+        name = f"llvm.masked.load.v{WIDTH}f64.p0"
+        return _call(builder, name, _VECTOR, address, _INT32(8), flags, _VECTOR(None))
+
+    return _LANES(array, types.UniTuple(types.int64, array.ndim), mask or types.none), lower
+
+
+def _store(_: Any, array: Any, index: Any, lanes: Any, mask: Any = None) -> Any:
+    """Write the lanes of `mask`, by default all, from `array[index]` on."""
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> None:
+        address = _address(context, builder, array, *values[:2])
+        flags = _flags(builder, values[3] if mask == types.int64 else _INT64(ALL_LANES))
+        name = f"llvm.masked.store.v{WIDTH}f64.p0"
+        _call(builder, name, ir.VoidType(), values[2], address, _INT32(8), flags)
+
+    return types.none(
+        array, types.UniTuple(types.int64, array.ndim), lanes, mask or types.none
+    ), lower
+
+
+def _lane(_: Any, lanes: Any, number: Any) -> Any:
+    """The float in one lane."""
+    return types.float64(
+        lanes, types.int64
+    ), lambda _, builder, __, values: builder.extract_element(*values)
+
+
+def _integer_function(build: Callable[..., Any]) -> Any:
+    def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        return build(builder, *values)
+
+    return intrinsic(lambda _, number: (types.int64(types.int64), lower))
+
+
+def _first_lanes(builder: Any, count: Any) -> Any:
+    """The mask of the first `count` lanes. The count may lie outside 0 to 16."""
+    for sign, bound in ("<", _INT64(WIDTH)), (">", _INT64(0)):
+        count = builder.select(builder.icmp_signed(sign, count, bound), count, bound)
+    return builder.sub(builder.shl(_INT64(1), count), _INT64(1))
+
+
+where, load, store, lane_of = map(intrinsic, (_where, _load, _store, _lane))
+first_lanes = _integer_function(_first_lanes)
+lowest_lane = _integer_function(lambda builder, mask: builder.cttz(mask, cgutils.true_bit))
+count_lanes = _integer_function(lambda builder, mask: builder.ctpop(mask))

@@ -1,0 +1,30 @@
+"""When a fit stops."""
+
+from kmexp.core.arrays import Ints
+from kmexp.core.compiled import kernel
+from kmexp.core.ledger import tally
+
+CONVERGED, CYCLE, MAX_ITER, RUNNING, EMPTY_CLUSTER = range(5)
+STOP_NAMES = ("converged", "cycle", "max_iter")
+
+
+@kernel
+def close_pass(tallies: Ints, k: int, history: Ints) -> int:
+    """Judge the labels of a finished pass. Only the verdict RUNNING changes anything.
+
+    `history[0]` counts the earlier passes, and a 64-bit hash of each one's labels follows.
+    """
+    labelling = 0
+    for cluster in range(k):
+        size, signature = tally(tallies, cluster)
+        if size == 0:
+            return EMPTY_CLUSTER
+        labelling += cluster * signature
+    earlier = history[0]
+    for iteration in range(earlier, 0, -1):
+        if history[iteration] == labelling:
+            return CONVERGED if iteration == earlier else CYCLE
+    if earlier + 1 == history.shape[0]:
+        return MAX_ITER
+    history[0], history[earlier + 1] = earlier + 1, labelling
+    return RUNNING

@@ -1,0 +1,104 @@
+"""Points under a metric, with the preparation that all fits and indices on them share."""
+
+from typing import Any
+
+import numpy as np
+
+from kmexp.core.arrays import Floats, Ints
+from kmexp.core.curve import curve_order
+from kmexp.core.distance import CANBERRA
+from kmexp.core.extent import extent_of
+from kmexp.core.lazy import lazy
+from kmexp.core.ledger import rounders_for
+from kmexp.core.metrics import metric_named
+from kmexp.core.tree import Tree, as_blocks, tree_over
+from kmexp.core.validate import as_points, require_measurable
+from kmexp.errors import KmexpError
+
+# With more features than this, boxes overlap too much to prune.
+MOST_BOXED_FEATURES = 5
+
+
+class Space:
+    """Safe to share between threads. The caller's array is never written to.
+
+    Fits work on `arranged` points. A *position* is a place among those, and a *row* is a place
+    among the caller's.
+    """
+
+    def __init__(self, points: Any, metric: str) -> None:
+        self.metric = metric_named(metric)
+        given, extent = as_points(points)
+        self.points = self.metric.embed(given)
+        self.extent = extent if self.points is given else extent_of(self.points)
+        require_measurable(self.extent)
+        self.size, self.features = self.points.shape
+        self.boxed = self.features <= MOST_BOXED_FEATURES
+        self._known_distinct = 1
+
+    @lazy
+    def curve(self) -> Ints:
+        """The rows in an order that keeps neighbours together."""
+        return curve_order(self.points, self.extent, unit_free=self.metric.formula == CANBERRA)
+
+    @lazy
+    def rows(self) -> Ints:
+        """The row at each position."""
+        return self.curve if self.boxed else np.arange(self.size)
+
+    @lazy
+    def positions(self) -> Ints:
+        """The position of each row."""
+        positions = np.empty(self.size, np.intp)
+        positions[self.rows] = np.arange(self.size)
+        return positions
+
+    @lazy
+    def arranged(self) -> Floats:
+        return self.points.take(self.rows, axis=0) if self.boxed else self.points
+
+    @lazy
+    def blocks(self) -> Floats:
+        return as_blocks(self.arranged)
+
+    @lazy
+    def tree(self) -> Tree:
+        return tree_over(self.blocks)
+
+    @lazy
+    def rounders(self) -> Floats:
+        return rounders_for(self.extent, self.size)
+
+    @lazy
+    def rankings(self) -> tuple[Ints, Ints]:
+        """For medians: [feature, rank] gives a position, and [position, feature] gives its rank."""
+        by_rank = np.ascontiguousarray(self.arranged.T).argsort(axis=1)
+        ranks = np.empty_like(by_rank)
+        np.put_along_axis(ranks, by_rank, np.arange(self.size), axis=1)
+        return by_rank, np.ascontiguousarray(ranks.T)
+
+    def first_distinct(self, rows: Ints, count: int) -> list[int]:
+        """The first `count` of these rows that hold different points, or as many as there are."""
+        found: dict[tuple[float, ...], int] = {}
+        start = 0
+        while len(found) < count and start < len(rows):
+            batch = rows[start : start + max(count, min(start, 4096))]
+            for row, point in zip(batch.tolist(), self.points[batch].tolist(), strict=True):
+                found.setdefault(tuple(point), row)
+            start += len(batch)
+        return list(found.values())[:count]
+
+    def require_distinct(self, k: int) -> None:
+        if k <= self._known_distinct:
+            return
+        # Sorted tables begin with runs of equal rows, so try a spread of rows first.
+        for step in self.size // (4 * k) + 1, 1:
+            if (distinct := len(self.first_distinct(np.arange(0, self.size, step), k))) == k:
+                self._known_distinct = k
+                return
+        verb, noun = ("is", "point") if distinct == 1 else ("are", "points")
+        scope = f" in the {self.metric.name} metric" if self.metric.profile else ""
+        raise KmexpError(
+            f"Cannot make {k} clusters: there {verb} only {distinct} distinct {noun}{scope}. "
+            f"Choose a k of at most {distinct}."
+        )
