@@ -1,0 +1,36 @@
+"""`kmexp fetch`."""
+
+import click
+
+
+@click.command()
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@click.option("--list", "list_only", is_flag=True, help="Show the catalogue and fetch nothing.")
+@click.option(
+    "--mirror",
+    metavar="DIR|URL",
+    help="Take files from here and nowhere else.  [default: $KMEXP_MIRROR]",
+)
+@click.option(
+    "--data-dir", metavar="DIR", help="Keep files here.  [default: $KMEXP_DATA_DIR, or data]"
+)
+def fetch(
+    names: tuple[str, ...], list_only: bool, mirror: str | None, data_dir: str | None
+) -> None:
+    """Download data sets and check them. The default is s1 s2 s3 s4.
+
+    \b
+    Examples:
+      kmexp fetch
+      kmexp fetch iris wine --mirror ~/kmexp-files
+      kmexp fetch --list
+    """
+    from kmexp.data.catalogue import CATALOGUE, load, status
+
+    names = names or tuple(CATALOGUE if list_only else ("s1", "s2", "s3", "s4"))
+    states = {name: status(name, data_dir) for name in names}  # checks every name first
+    for name, state in states.items():
+        if state == "absent" and not list_only:
+            load(name, mirror=mirror, data_dir=data_dir)
+            state = "fetched"
+        click.echo(f"{name:<10} {state:<9} {CATALOGUE[name].description}")
