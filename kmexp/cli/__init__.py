@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from kmexp.cli.fetch import fetch
 from kmexp.errors import KmexpError
 
 
@@ -32,3 +33,6 @@ def main() -> None:
       kmexp run --config demo && kmexp report results/demo
       kmexp fit customers.csv
     """
+
+
+main.add_command(fetch)

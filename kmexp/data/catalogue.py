@@ -95,10 +95,10 @@ CATALOGUE = {
     "iris": Entry("150 flowers, 3 species, 4 features", _benchmark("other/iris"), _IRIS),
     "wine": Entry("178 wines, 3 cultivars, 13 features", _benchmark("uci/wine"), _WINE),
     "dogs": Entry("300 dogs, 3 breeds, 4 features (Iris, rescaled)", _dogs(), _DOGS),
-    "g1": Entry("5,000 generated points, 15 clusters, well apart", _generated(25_000)),
-    "g2": Entry("5,000 generated points, 15 clusters, touching", _generated(33_000)),
-    "g3": Entry("5,000 generated points, 15 clusters, overlapping", _generated(44_000)),
-    "g4": Entry("5,000 generated points, 15 clusters, overlapping heavily", _generated(55_000)),
+    "g1": Entry("5,000 generated points, 15 clusters, well apart", _generated(29_000)),
+    "g2": Entry("5,000 generated points, 15 clusters, touching", _generated(39_000)),
+    "g3": Entry("5,000 generated points, 15 clusters, overlapping", _generated(53_000)),
+    "g4": Entry("5,000 generated points, 15 clusters, overlapping heavily", _generated(64_000)),
 }
 
 

@@ -13,7 +13,7 @@ def gaussians(deviation: float) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
     random = np.random.RandomState(_SEED)
     centers: list[NDArray[np.float64]] = []
     while len(centers) < _CLUSTERS:
-        candidate = random.uniform(150_000, 850_000, 2)
+        candidate = random.uniform(250_000, 950_000, 2)
         if all(np.hypot(*(candidate - center)) > 160_000 for center in centers):
             centers.append(candidate)
     classes = np.arange(_POINTS, dtype=np.intp) * _CLUSTERS // _POINTS
