@@ -1,0 +1,140 @@
+"""A user's table: the points in it, what was left out, and the way back to its rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kmexp.data.columns import read_features
+from kmexp.data.dataset import Dataset
+from kmexp.data.export import write_csv
+from kmexp.data.formats import read_sheet
+from kmexp.data.numbers import MARKS, common_unit, is_missing
+from kmexp.data.sheet import Column, Sheet, unique_names
+from kmexp.data.totals import ends_in_sums, labelled_totals
+from kmexp.errors import KmexpError, unknown_name
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    dataset: Dataset  # the usable rows and the features
+    used: NDArray[np.bool_]  # for each of the user's rows, whether the dataset holds it
+    notes: tuple[str, ...]  # every row and column left out or reinterpreted, and why
+    names: list[str]
+    columns: list[Column]
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Table":
+        """A data set as a table of its features and classes."""
+        names, columns = list(dataset.features), list(dataset.points.T)
+        if dataset.classes is not None:
+            names, columns = [*names, "class"], [*columns, dataset.classes]
+        return cls(dataset, np.ones(len(dataset.points), bool), (), names, columns)
+
+    def write_labels(self, path: Path, labels: NDArray[np.integer]) -> None:
+        """Write the user's rows, in order, with a `cluster` that is empty for rows left out."""
+        clusters = np.full(len(self.used), "", object)
+        clusters[self.used] = np.array(list(map(str, range(labels.max() + 1))), object)[labels]
+        names = ["previous cluster" if name == "cluster" else name for name in self.names]
+        write_csv(path, unique_names([*names, "cluster"]), [*self.columns, clusters])
+
+
+def read_table(
+    path: str | Path,
+    columns: Sequence[str] | None = None,
+    labels: str | None = None,
+    decimal: str | None = None,
+) -> Table:
+    """Read a table in any supported format.
+
+    `columns` names the features, which are otherwise all the measurements. `labels` names a column
+    of classes. `decimal` is the decimal mark, for a file that does not show its own.
+    """
+    path = Path(path)
+    if decimal not in (None, *MARKS):
+        raise KmexpError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
+    try:
+        name = Path(path.name.removesuffix(".gz")).stem
+        return _table(name, read_sheet(path), columns, labels, decimal)
+    except KmexpError as error:
+        raise KmexpError(f"{path}: {error}") from error
+    except MemoryError as error:
+        raise KmexpError(f"{path}: It does not fit in memory. Use fewer rows.") from error
+
+
+def _table(
+    name: str, sheet: Sheet, columns: Sequence[str] | None, labels: str | None, decimal: str | None
+) -> Table:
+    names = unique_names(sheet.header)
+    notes = [*sheet.notes, *_renamings(sheet.header, names)]
+    class_at = None if labels is None else _position(labels, names)
+    wanted = [at for at in range(len(names)) if at != class_at]
+    if columns:
+        wanted = list(dict.fromkeys(_position(column, names) for column in columns))
+        if class_at in wanted:
+            raise KmexpError(f"Column {labels!r} holds the labels. Leave it out of --columns.")
+        if rest := [repr(n) for at, n in enumerate(names) if at not in {*wanted, class_at}]:
+            notes.append(f"Left out, as not among the chosen columns: {', '.join(rest)}.")
+
+    used = np.ones(len(sheet.lines), bool)
+
+    def leave_out(rows: NDArray[np.bool_], why: str) -> None:
+        if count := int((rows := rows & used[: len(rows)]).sum()):
+            places = sheet.places(np.flatnonzero(rows))
+            notes.append(f"Left out {count:,} row{'s' * (count > 1)} {why} ({places}).")
+            used[: len(rows)] &= ~rows
+
+    leave_out(labelled_totals(sheet), "of totals or other summaries")
+    end = int(used.sum())
+    body = replace(sheet, columns=[column[:end] for column in sheet.columns])
+    features, column_notes = read_features(body, names, wanted, bool(columns), decimal)
+    notes += column_notes
+    points = np.column_stack(list(features.values()))
+    gaps = np.isnan(points)
+    gappy = ", ".join(repr(names[at]) for at in np.array(list(features))[gaps.any(axis=0)][:10])
+    if ends_in_sums(points):
+        leave_out(np.arange(end) == end - 1, "that is the sum of the others")
+    leave_out(gaps.any(axis=1), f"with a missing value in {gappy}")
+    classes = None
+    if class_at is not None:
+        classes = _class_numbers(body.columns[class_at])
+        leave_out(classes < 0, f"with no label in {names[class_at]!r}")
+        classes = np.unique(classes[used[:end]], return_inverse=True)[1]
+    if not used.any():
+        raise KmexpError(f"No row is complete. {notes[-1]} Choose fuller columns with --columns.")
+    dataset = Dataset(name, points[used[:end]], tuple(names[at] for at in features), classes)
+    return Table(dataset, used, tuple(notes), names, sheet.columns)
+
+
+def _renamings(header: list[str], names: list[str]) -> list[str]:
+    notes = [
+        f"Column {at} repeats the name {written.strip()!r}, and is called {name!r}."
+        for at, (written, name) in enumerate(zip(header, names, strict=True), 1)
+        if written.split() not in ([], name.split())
+    ]
+    if "cluster" in names:
+        notes.append("In labels.csv, the table's own 'cluster' is called 'previous cluster'.")
+    return notes
+
+
+def _position(name: str, names: list[str]) -> int:
+    if (tidy := " ".join(name.split())) not in names:
+        raise unknown_name("column", name, names)
+    return names.index(tidy)
+
+
+def _class_numbers(column: Column) -> NDArray[np.intp]:
+    """A number for each class, and −1 for a missing one."""
+    if column.dtype != object:
+        return np.where(np.isnan(column), -1, np.unique(column, return_inverse=True)[1])
+    distinct = dict.fromkeys(column)
+    # Among words, "None" and "NA" may well be classes. Among numbers they are gaps.
+    numeric = common_unit(column[:1000]) == ""
+    numbers: dict[str, int] = {}
+    for cell in distinct:
+        label = cell.strip().removesuffix(".0") if numeric else cell.strip()
+        missing = is_missing(label) if numeric else not label
+        distinct[cell] = -1 if missing else numbers.setdefault(label, len(numbers))
+    return np.fromiter(map(distinct.__getitem__, column), np.intp, len(column))
