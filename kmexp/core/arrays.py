@@ -1,5 +1,6 @@
 """The array types of the core."""
 
+import ctypes
 import math
 
 import numpy as np
@@ -15,5 +16,5 @@ def aligned_zeros(*shape: int) -> Floats:
     """Zeros that start on a cache line: a vector that straddles two lines loads at half speed."""
     size = math.prod(shape)
     buffer = np.zeros(size + _CACHE_LINE)
-    skip = -(buffer.__array_interface__["data"][0] // 8) % _CACHE_LINE
+    skip = -(ctypes.addressof(ctypes.c_char.from_buffer(buffer.data)) // 8) % _CACHE_LINE
     return buffer[skip : skip + size].reshape(shape)

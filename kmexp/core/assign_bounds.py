@@ -5,23 +5,22 @@ the other centers (Elkan, 2003; Ding et al., 2015). Center c is in group c mod t
 which is about the number of features, so the bounds take no more room than the points.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from kmexp.core.arrays import Floats, Ints, aligned_zeros
-from kmexp.core.compiled import inlined, kernel
-from kmexp.core.distance import ANGULAR, EUCLIDEAN, SLACK, between, finish, to_block
+from kmexp.core.compiled import brief_kernel, inlined, kernel, take_ticket
+from kmexp.core.distance import ANGULAR, EUCLIDEAN, SLACK, finish, from_rows, to_block
 from kmexp.core.lanes import (
-    ALL_LANES,
     WIDTH,
-    WIDTH_BITS,
     broadcast,
     count_lanes,
     first_lanes,
     lane_of,
-    least,
     load,
+    look_up,
     lowest_lane,
     maximum,
     minimum,
@@ -29,19 +28,21 @@ from kmexp.core.lanes import (
     where,
 )
 from kmexp.core.ledger import Ledger, empty_ledger, move
-from kmexp.core.scans import to_own_center
+from kmexp.core.scans import nearest_in_block
 from kmexp.core.space import Space
 from kmexp.core.threads import spread, threads
-from kmexp.core.tree import as_blocks, block_count
+from kmexp.core.tree import block_count, copy_block
 
 _VALUES_PER_THREAD = 40_000
 _TERMS_PER_CALL = 500_000_000  # a kernel returns this often, so that Ctrl-C is heard
+_BLOCKS_PER_TICKET = 16
 _UNDERFLOW = 1e-155  # a shorter step can vanish when it is squared
+_FEW_LANES = 4  # for more points than this, measuring their whole block is quicker
 
 
 class _Bounds(NamedTuple):
     upper: Floats  # [point]
-    lower: Floats  # [point, group], plus the group's travel at the time, so that it never changes
+    lower: Floats  # [block, group, lane], plus the group's travel then, so that it never changes
     steps: Floats  # [center], in the last move
     travel: Floats  # [group], the sum of its longest steps so far
 
@@ -50,130 +51,142 @@ class BoundsAssigner:
     def __init__(self, space: Space, k: int) -> None:
         # Half a squared distance breaks the triangle inequality, but ranks as the distance does.
         self._formula = EUCLIDEAN if space.metric.formula == ANGULAR else space.metric.formula
+        self._rows, blocks = space.rows, block_count(space.size)
         parts = max(1, min(threads(), space.points.size // _VALUES_PER_THREAD))
         self.ledger = empty_ledger(space.arranged, space.rounders, k, parts)
-        groups = WIDTH * min(block_count(k), max(2, block_count(space.features)))
+        groups = min(k, max(32, space.features))
         self._bounds = _Bounds(
-            np.full(space.size, np.inf),
-            aligned_zeros(space.size, groups),
-            np.zeros((k // groups + 1) * groups),
-            aligned_zeros(groups),
+            aligned_zeros(blocks * WIDTH),
+            aligned_zeros(blocks, groups, WIDTH),
+            np.zeros(k + 1),
+            np.zeros(groups),
         )
-        self._scratch = [
-            (aligned_zeros(block_count(k) * WIDTH), np.empty(groups, np.intp)) for _ in range(parts)
-        ]
-        self._aims: Floats | None = None
+        self._scratch = (
+            np.empty((parts, groups + 8, 2), np.intp),
+            aligned_zeros(parts, space.features, WIDTH),
+        )
+        self._aims = aligned_zeros(k, space.features)
 
     def assign(self, aims: Floats, history: Ints, run_on: bool) -> None:
         """Make one pass."""
-        _, _, steps, travel = self._bounds
-        if self._aims is not None:
-            moved = to_own_center(self._formula, aims, np.arange(len(aims)), self._aims)[1]
-            steps[: len(aims)] = moved * SLACK + _UNDERFLOW
-            travel += steps.reshape(-1, len(travel)).max(axis=0)
-        self._aims = aims.copy()
-
-        shared = self._formula, self.ledger, self._bounds, aims, as_blocks(aims)
-        size, parts = len(self.ledger.points), len(self._scratch)
-        batch = parts * max(1, _TERMS_PER_CALL // aims.size)
-        for first in range(0, size, batch):
-            count = min(batch, size - first)
-            cuts = [first + count * part // parts for part in range(parts + 1)]
-            tasks = [(part, *cuts[part : part + 2], *self._scratch[part]) for part in range(parts)]
-            spread(lambda task: _assign_rows(*shared, *task), tasks)
+        _note_steps(self._formula, aims, self._aims, self._bounds, history[0] > 0)
+        tickets = np.zeros(1, np.intp)
+        quota = _TERMS_PER_CALL // (aims.size * WIDTH * _BLOCKS_PER_TICKET) + 1
+        shared = self._formula, self._rows, self.ledger, self._bounds, self._aims, tickets, quota
+        while tickets[0] * _BLOCKS_PER_TICKET < len(self._bounds.lower):
+            spread(partial(_assign_some, *shared, *self._scratch), range(len(self.ledger.sums)))
 
     def forget(self) -> None:
         """Labels were changed from outside."""
-        self._bounds.upper.fill(np.inf)
         self._bounds.lower.fill(0.0)
 
 
+@brief_kernel
+def _note_steps(formula: int, aims: Floats, old: Floats, bounds: _Bounds, moved: bool) -> None:
+    """Record how far each center is from `old`, and then copy it there."""
+    _, _, steps, travel = bounds
+    for group in range(travel.shape[0]):
+        longest = 0.0
+        for center in range(group, aims.shape[0], travel.shape[0]):
+            reduced = from_rows(formula, aims, center, int(moved), old, broadcast(center))
+            if moved:
+                steps[center] = lane_of(finish(formula, reduced), 0) * SLACK + _UNDERFLOW
+                longest = max(longest, steps[center])
+            for feature in range(aims.shape[1]):
+                old[center, feature] = aims[center, feature]
+        travel[group] += longest
+
+
 @kernel
-def _assign_rows(
+def _assign_some(
     formula: int,
+    rows: Ints,
     ledger: Ledger,
     bounds: _Bounds,
     aims: Floats,
-    aim_blocks: Floats,
-    part: int,
-    start: int,
-    end: int,
-    found: Floats,
+    tickets: Ints,
+    quota: int,
     doubts: Ints,
+    copies: Floats,
+    part: int,
 ) -> None:
-    upper, lower, steps, travel = bounds
-    points, k, groups = ledger.points, aims.shape[0], lower.shape[1]
-    for row in range(start, end):
-        own = int(ledger.labels[row])
-        reach = upper[row] = upper[row] + steps[own]
-        if not _doubt(bounds, row, reach, doubts):
-            continue
-        own_distance = np.inf
-        if own < k:
-            own_distance = between(formula, points, row, aims, own)
-            reach = upper[row] = lane_of(finish(formula, broadcast(own_distance)), 0) * SLACK
-            if not _doubt(bounds, row, reach, doubts):
-                continue
-
-        # Measure the centers in doubt. On a near tie, measure all of them as brute force would.
-        exact = False
-        while True:
-            best = second = broadcast(np.inf)
-            for block in range(aim_blocks.shape[0]):
-                first = block * WIDTH
-                mask = doubts[first % groups] & first_lanes(k - first)
-                if exact or count_lanes(mask) > 5:
-                    distances = to_block(formula, points, row, aim_blocks, block)
-                    distances = where(first_lanes(k - first), distances, np.inf)
-                else:
-                    is_own = 1 << own % WIDTH if own >> WIDTH_BITS == block else 0
-                    distances = where(is_own, own_distance, np.inf)
-                    mask &= ~is_own
-                    while mask:
-                        distance = between(formula, points, row, aims, first + lowest_lane(mask))
-                        distances = where(mask & -mask, distance, distances)
-                        mask &= mask - 1
-                store(found, (first,), distances)
-                if exact:
-                    distances = finish(formula, distances)
-                best, second = minimum(best, distances), minimum(second, maximum(best, distances))
-            nearest = least(best)
-            close = nearest * SLACK
-            if exact or count_lanes(best <= close) + count_lanes(second <= close) == 1:
-                break
-            exact = True
-
-        first = winners = 0
-        while True:
-            distances = load(found, (first,))
-            winners = (finish(formula, distances) if exact else distances) == nearest
-            if winners:
-                break
-            first += WIDTH
-        winner = first + lowest_lane(winners)
-        if winner != own:
-            move(ledger, part, row, winner)
-            upper[row] = lane_of(finish(formula, broadcast(found[winner])), 0) * SLACK
-        store(found, (first,), where(winners & -winners, np.inf, distances))
-
-        for group in range(0, groups, WIDTH):
-            others = broadcast(np.inf)
-            for first in range(group, k, groups):
-                others = minimum(others, load(found, (first,)))
-            if (others == np.inf) == ALL_LANES and not doubts[group]:
-                continue
-            fresh = (finish(formula, others) + load(travel, (group,))) * (1 / SLACK**2)
-            kept = where(doubts[group], np.inf, load(lower, (row, group)))
-            store(lower, (row, group), minimum(fresh, kept))
+    for _ in range(quota):
+        start = take_ticket(tickets) * _BLOCKS_PER_TICKET
+        if start >= bounds.lower.shape[0]:
+            return
+        for block in range(start, min(start + _BLOCKS_PER_TICKET, bounds.lower.shape[0])):
+            _assign_block(formula, rows, ledger, bounds, aims, doubts, copies, part, block)
 
 
 @inlined
-def _doubt(bounds: _Bounds, row: int, reach: float, doubts: Ints) -> int:
-    """Mark the groups that may have a center within `reach` of a point, and say if any has."""
-    any_group = group = 0
-    while group < bounds.lower.shape[1]:
-        mask = load(bounds.lower, (row, group)) <= load(bounds.travel, (group,)) + reach
-        doubts[group] = mask
-        any_group |= mask
-        group += WIDTH
-    return any_group
+def _assign_block(
+    formula: int,
+    rows: Ints,
+    ledger: Ledger,
+    bounds: _Bounds,
+    aims: Floats,
+    doubts: Ints,
+    copies: Floats,
+    part: int,
+    block: int,
+) -> None:
+    upper, lower, steps, travel = bounds
+    points, k, groups = ledger.points, aims.shape[0], travel.shape[0]
+    few = _FEW_LANES + points.shape[1] // 8
+    first = block * WIDTH
+    real = first_lanes(points.shape[0] - first)
+    owns = load(ledger.labels, (first,), real)
+    reach = load(upper, (first,)) + look_up(steps, owns)
+
+    # List the groups that may have a center within reach of a point.
+    listed = in_doubt = 0
+    for group in range(groups):
+        mask = real & (load(lower, (block, group, 0)) <= reach + travel[group])
+        doubts[part, listed, 0], doubts[part, listed, 1] = group, mask
+        listed += mask != 0
+        in_doubt |= mask
+    store(upper, (first,), reach)
+    if not in_doubt:
+        return
+
+    best = from_rows(formula, points, first, in_doubt & (owns < k), aims, owns)
+    own_distances = finish(formula, best)
+    reach, labels, second = own_distances * SLACK, owns, broadcast(np.inf)
+    copied = False
+    for index in range(listed):
+        group = doubts[part, index, 0]
+        known = load(lower, (block, group, 0))
+        mask = doubts[part, index, 1] & (known <= reach + travel[group])
+        if not mask:
+            continue
+        nearest, center = broadcast(np.inf), group
+        while center < k:
+            others = mask & ~(owns == center)
+            if count_lanes(others) > few:
+                if not copied:
+                    copy_block(points, rows, block, copies, part)
+                    copied = True
+                found = where(others, to_block(formula, aims, center, copies, part), np.inf)
+            else:
+                found = from_rows(formula, points, first, others, aims, broadcast(center))
+            nearest, labels = minimum(nearest, found), where(found < best, center, labels)
+            best, second = minimum(best, found), minimum(second, maximum(best, found))
+            center += groups
+        fresh = (finish(formula, nearest) + travel[group]) * (1 / SLACK**2)
+        store(lower, (block, group, 0), where(mask, fresh, known))
+
+    # Near ties are left to brute force, whose sums and roots may round another way.
+    tied = in_doubt & (second <= best * SLACK)
+    if tied:
+        copy_block(points, rows, block, copies, part)
+        labels = where(tied, nearest_in_block(formula, aims, copies, part)[0], labels)
+    store(upper, (first,), finish(formula, best) * SLACK**2, in_doubt)
+
+    moving = in_doubt & ~(labels == owns)
+    while moving:
+        lane = lowest_lane(moving)
+        group = int(lane_of(owns, lane)) % groups  # the old center is now one of the others
+        left = (lane_of(own_distances, lane) + travel[group]) * (1 / SLACK**2)
+        lower[block, group, lane] = min(lower[block, group, lane], left)
+        move(ledger, part, first + lane, int(lane_of(labels, lane)))
+        moving &= moving - 1

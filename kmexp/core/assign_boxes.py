@@ -8,13 +8,19 @@ import numpy as np
 
 from kmexp.core.arrays import Floats, Ints, aligned_zeros
 from kmexp.core.compiled import inlined, kernel
-from kmexp.core.distance import SLACK, combine, farthest_term, finish, nearest_term, to_block
+from kmexp.core.distance import (
+    EUCLIDEAN,
+    SLACK,
+    combine,
+    farthest_term,
+    nearest_term,
+    to_block,
+)
 from kmexp.core.lanes import (
     WIDTH,
     WIDTH_BITS,
     broadcast,
     first_lanes,
-    lane_of,
     load,
     lowest_lane,
     maximum,
@@ -22,14 +28,15 @@ from kmexp.core.lanes import (
     store,
     where,
 )
-from kmexp.core.ledger import Ledger, empty_ledger, move, write_means
+from kmexp.core.ledger import Ledger, empty_ledger, relabel_block, write_means
 from kmexp.core.progress import RUNNING, close_pass
+from kmexp.core.scans import nearest_in_block
 from kmexp.core.space import Space
 from kmexp.core.threads import spread, threads
 from kmexp.core.tree import HIGH, LOW, Tree
 
-_POINTS_PER_THREAD = 100_000
-_PAIRS_PER_CALL = 2_000_000_000  # a kernel returns this often, so that Ctrl-C is heard
+_WORK_PER_THREAD = 400_000  # points × features², which is roughly how a pass grows
+_TERMS_PER_CALL = 2_000_000_000  # a kernel returns this often, so that Ctrl-C is heard
 _SHARED = -1.0
 
 # The rows of a level's state during the descent, and the places in its last row.
@@ -40,7 +47,8 @@ _COUNT, _PENDING = range(2)
 class BoxAssigner:
     def __init__(self, space: Space, k: int) -> None:
         self._formula, self._tree = space.metric.formula, space.tree
-        parts = min(threads(), space.size // _POINTS_PER_THREAD) if space.size > 199_999 else 1
+        shares = space.size * space.features**2 // _WORK_PER_THREAD
+        parts = min(threads(), shares) if shares > 1 else 1
         self.ledger = empty_ledger(space.arranged, space.rounders, k, parts)
         self._owners = np.full((len(self._tree.boxes), WIDTH), _SHARED)
         self._scratch = [
@@ -53,7 +61,7 @@ class BoxAssigner:
         parts = range(len(self._scratch))
         passes = 1
         if run_on and len(parts) == 1:
-            passes += _PAIRS_PER_CALL // (len(self.ledger.points) * len(aims))
+            passes += _TERMS_PER_CALL // (len(self.ledger.points) * aims.size)
         shared = self._formula, self._tree, self.ledger, self._owners, aims, history, passes
         spread(lambda part: _run_passes(*shared, part, *self._scratch[part]), parts)
 
@@ -154,24 +162,13 @@ def _survey(
 def _assign_block(
     formula: int, blocks: Floats, ledger: Ledger, part: int, aims: Floats, state: Ints, block: int
 ) -> None:
+    labels, best, second = broadcast(0.0), broadcast(np.inf), broadcast(np.inf)
+    for index in range(state[0, _CURSOR, _COUNT]):
+        center = state[0, _CENTERS, index]
+        reduced = to_block(formula, aims, center, blocks, block)
+        labels = where(reduced < best, center, labels)
+        best, second = minimum(best, reduced), minimum(second, maximum(best, reduced))
     # Roots are slow, but they can turn a near tie into a tie: take them only then.
-    finished = False
-    while True:
-        labels, best, second = broadcast(0.0), broadcast(np.inf), broadcast(np.inf)
-        for index in range(state[0, _CURSOR, _COUNT]):
-            center = state[0, _CENTERS, index]
-            distances = to_block(formula, aims, center, blocks, block)
-            if finished:
-                distances = finish(formula, distances)
-            labels = where(distances < best, center, labels)
-            best, second = minimum(best, distances), minimum(second, maximum(best, distances))
-        if finished or (second <= best * SLACK) == 0:
-            break
-        finished = True
-
-    first = block * WIDTH
-    moved = first_lanes(ledger.points.shape[0] - first) & ~(labels == load(ledger.labels, (first,)))
-    while moved:
-        lane = lowest_lane(moved)
-        move(ledger, part, first + lane, int(lane_of(labels, lane)))
-        moved &= moved - 1
+    if formula == EUCLIDEAN and second <= best * SLACK:
+        labels = nearest_in_block(formula, aims, blocks, block)[0]
+    relabel_block(ledger, part, blocks, block, labels)

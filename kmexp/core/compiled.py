@@ -18,18 +18,42 @@ _SOURCES = sorted(Path(__file__).parent.rglob("*.py"))
 _SOURCE_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
 
 
-def kernel(function: Function) -> Function:
-    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+def _cached(function: Function, nogil: bool) -> Function:
     # Numba names cache files after the function and notices edits to that one file alone.
     # With a digest of the whole core in the name, an edited helper cannot leave a kernel stale.
     function.__qualname__ += f"_{_SOURCE_DIGEST}"
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=nogil, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # no writable folder: compile in each process
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    return _cached(function, nogil=True)
+
+
+def brief_kernel(function: Function) -> Function:
+    """A kernel that keeps the GIL, which would take longer to win back than the call takes."""
+    return _cached(function, nogil=False)
 
 
 def inlined(function: Function) -> Function:
     """Compile a helper that only other compiled functions call."""
     compiled = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
     return cast(Function, compiled)
+
+
+def _take_ticket(_: Any, counter: Any) -> Any:
+    """Add 1 to `counter[0]` and return what it was. Threads share out work with this."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = context.make_array(counter)(context, builder, values[0]).data
+        return builder.atomic_rmw(
+            "add", address, context.get_constant(counter.dtype, 1), "monotonic"
+        )
+
+    return counter.dtype(counter), lower
+
+
+take_ticket = numba.extending.intrinsic(_take_ticket)

@@ -55,11 +55,12 @@ def _hilbert_table(features: int) -> NDArray[np.uint16]:
             exchange = (axes[0] ^ axis) & (below ^ reflect)
             axes[0] ^= reflect | exchange
             axis ^= exchange
-    place, parity = np.zeros((2, axes.shape[1]), np.uint16)
+    place, parity = np.zeros_like(axes[0]), np.zeros_like(axes[0])
     for bit in reversed(range(bits)):
         for axis in axes:
             parity ^= axis >> bit & 1  # decodes the Gray code
-            place = place << 1 | parity
+            place <<= 1
+            place |= parity
     return np.asarray(place)
 
 

@@ -5,15 +5,21 @@ distance does, and then finishes it. A term never falls as its two values move a
 and farthest corners of two boxes bound every distance between them.
 """
 
+import numpy as np
+
 from kmexp.core.arrays import Floats
 from kmexp.core.compiled import inlined
 from kmexp.core.lanes import (
+    ALL_LANES,
     WIDTH,
     Lanes,
     broadcast,
     first_lanes,
     greatest,
+    lane_of,
     load,
+    loose_add,
+    lowest_lane,
     magnitude,
     maximum,
     minimum,
@@ -64,17 +70,58 @@ def to_block(formula: int, points: Floats, row: int, blocks: Floats, block: int)
 
 
 @inlined
-def between(formula: int, a: Floats, row_a: int, b: Floats, row_b: int) -> float:
-    """The reduced distance of one pair. It may differ from `to_block` in its last digits."""
-    reduced = broadcast(0.0)
-    first = 0
-    while first < a.shape[1]:
-        mask = first_lanes(a.shape[1] - first)
-        terms = term(formula, load(a, (row_a, first), mask), load(b, (row_b, first), mask))
-        reduced = combine(formula, reduced, terms)
-        first += WIDTH
-    distance: float = greatest(reduced) if formula == CHEBYSHEV else total(reduced)
-    return distance
+def from_rows(
+    formula: int, points: Floats, first: int, mask: int, centers: Floats, labels: Lanes
+) -> Lanes:
+    """Reduced distances from rows `first` + lane to the centers that `labels` name.
+
+    Lanes outside `mask` are infinite. The rest may differ from `to_block` in their last digits.
+    """
+    found = broadcast(np.inf)
+    while mask:
+        # Four at a time hide each other's latency. With fewer left, the first is done again.
+        a = lowest_lane(mask)
+        mask &= mask - 1
+        b = lowest_lane(mask) if mask else a
+        mask &= mask - 1
+        c = lowest_lane(mask) if mask else a
+        mask &= mask - 1
+        d = lowest_lane(mask) if mask else a
+        mask &= mask - 1
+        at_a, at_b, at_c, at_d = _four_pairs(formula, points, first, centers, labels, (a, b, c, d))
+        found = where(1 << a, _across(formula, at_a), where(1 << b, _across(formula, at_b), found))
+        found = where(1 << c, _across(formula, at_c), where(1 << d, _across(formula, at_d), found))
+    return found
+
+
+@inlined
+def _four_pairs(
+    formula: int, points: Floats, first: int, centers: Floats, labels: Lanes, lanes: tuple[int, ...]
+) -> tuple[Lanes, ...]:
+    """Their terms, combined as far as one value for each of 16 interleaved sets of features."""
+
+    def add(reduced: Lanes, lane: int, feature: int, mask: int) -> Lanes:
+        here = load(points, (first + lane, feature), mask)
+        terms = term(formula, here, load(centers, (int(lane_of(labels, lane)), feature), mask))
+        return maximum(reduced, terms) if formula == CHEBYSHEV else loose_add(reduced, terms)
+
+    a = b = c = d = broadcast(0.0)
+    feature = 0
+    while feature + WIDTH <= points.shape[1]:
+        a, b = add(a, lanes[0], feature, ALL_LANES), add(b, lanes[1], feature, ALL_LANES)
+        c, d = add(c, lanes[2], feature, ALL_LANES), add(d, lanes[3], feature, ALL_LANES)
+        feature += WIDTH
+    rest = first_lanes(points.shape[1] - feature)
+    if rest:
+        a, b = add(a, lanes[0], feature, rest), add(b, lanes[1], feature, rest)
+        c, d = add(c, lanes[2], feature, rest), add(d, lanes[3], feature, rest)
+    return a, b, c, d
+
+
+@inlined
+def _across(formula: int, reduced: Lanes) -> float:
+    result: float = greatest(reduced) if formula == CHEBYSHEV else total(reduced)
+    return result
 
 
 @inlined

@@ -5,10 +5,10 @@ from typing import Any
 
 from kmexp.core.arrays import Floats, Ints
 from kmexp.core.centers import CENTERS
-from kmexp.core.distance import EUCLIDEAN
 from kmexp.core.lloyd import lloyd
 from kmexp.core.metrics import METRICS
-from kmexp.core.scans import nearest_centers, to_own_center
+from kmexp.core.objectives import objectives
+from kmexp.core.scans import nearest_centers
 from kmexp.core.space import Space
 from kmexp.core.starts import STARTS, Request
 from kmexp.core.tree import as_blocks
@@ -66,29 +66,21 @@ def fit_kmeans(
             raise unknown_name("init", init, STARTS)
         start = STARTS[init](Request(space, k, center, seed, run, true_centers))
     else:
-        start = _with_features(init, "starting centers", space.features)
+        start = space.metric.prepare(_with_features(init, "starting centers", space.features))
         if len(start) != k:
             raise KmexpError(f"init holds {len(start)} centers, but k is {k}. Make them equal.")
 
-    objectives: list[tuple[float, float]] = []
+    steps: list[tuple[float, float]] = []
 
-    def record(labels: Ints, centers: Floats) -> None:
-        objectives.append(_objectives(space, labels, centers))
+    def record(labels: Floats, centers: Floats) -> None:
+        steps.append(objectives(space, labels, centers))
 
     labels, centers, iterations, stop = lloyd(
         space, start, center, max_iter, record if trace else None
     )
-    sse, cost = objectives[-1] if trace else _objectives(space, labels, centers)
-    by_row = labels.take(space.positions)
-    return KMeansResult(by_row, centers, iterations, stop, sse, cost, space.metric.name, objectives)
-
-
-def _objectives(space: Space, labels: Ints, centers: Floats) -> tuple[float, float]:
-    sse, cost = to_own_center(EUCLIDEAN, space.arranged, labels, centers).sum(axis=1).tolist()
-    if (formula := space.metric.formula) != EUCLIDEAN:
-        aims = space.metric.aim(centers)
-        cost = float(to_own_center(formula, space.arranged, labels, aims)[1].sum())
-    return sse, cost
+    sse, cost = steps[-1] if trace else objectives(space, labels, centers)
+    by_row = space.by_row(labels)
+    return KMeansResult(by_row, centers, iterations, stop, sse, cost, space.metric.name, steps)
 
 
 def _with_features(values: Any, what: str, features: int) -> Floats:

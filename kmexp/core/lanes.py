@@ -86,8 +86,17 @@ def _define_operator(function: Any, build: Callable[..., Any], returns: Any) -> 
         lower_builtin(function, *operands)(_lowering(build))
 
 
-for _name in "add", "sub", "mul", "truediv":
-    _build = getattr(ir.IRBuilder, "f" + _name.removeprefix("true"))
+def _loose(build: Callable[..., Any]) -> Callable[..., Any]:
+    """A loose product that feeds a loose sum may be fused with it, and so be rounded once."""
+    return lambda builder, a, b: build(builder, a, b, flags=["contract"])
+
+
+for _name, _build in {
+    "add": ir.IRBuilder.fadd,
+    "sub": ir.IRBuilder.fsub,
+    "mul": _loose(ir.IRBuilder.fmul),
+    "truediv": ir.IRBuilder.fdiv,
+}.items():
     _define_operator(getattr(operator, _name), _build, _LANES)
     _define_operator(getattr(operator, "i" + _name), _build, _LANES)
 for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
@@ -118,6 +127,7 @@ magnitude = _elementwise(_llvm("fabs"))
 square_root = _elementwise(_llvm("sqrt"))
 minimum, maximum = _pairwise(_choice("<")), _pairwise(_choice(">"))
 least, greatest = _reduction(_choice("<")), _reduction(_choice(">"))
+loose_add = _pairwise(_loose(ir.IRBuilder.fadd))
 total = _reduction(ir.IRBuilder.fadd)
 fused_multiply_add = intrinsic(lambda _, a, b, c: (_LANES(a, b, c), _lowering(_llvm("fma"))))
 
@@ -143,7 +153,7 @@ def _load(_: Any, array: Any, index: Any, mask: Any = None) -> Any:
 
     def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
         address = _address(context, builder, array, *values[:2])
-        flags = _flags(builder, values[2] if mask == types.int64 else _INT64(ALL_LANES))
+        flags = _flags(builder, values[2] if isinstance(mask, types.Integer) else _INT64(ALL_LANES))
         name = f"llvm.masked.load.v{WIDTH}f64.p0"
         return _call(builder, name, _VECTOR, address, _INT32(8), flags, _VECTOR(None))
 
@@ -155,13 +165,27 @@ def _store(_: Any, array: Any, index: Any, lanes: Any, mask: Any = None) -> Any:
 
     def lower(context: Any, builder: Any, _: Any, values: Any) -> None:
         address = _address(context, builder, array, *values[:2])
-        flags = _flags(builder, values[3] if mask == types.int64 else _INT64(ALL_LANES))
+        flags = _flags(builder, values[3] if isinstance(mask, types.Integer) else _INT64(ALL_LANES))
         name = f"llvm.masked.store.v{WIDTH}f64.p0"
         _call(builder, name, ir.VoidType(), values[2], address, _INT32(8), flags)
 
     return types.none(
         array, types.UniTuple(types.int64, array.ndim), lanes, mask or types.none
     ), lower
+
+
+def _look_up(_: Any, table: Any, places: Any) -> Any:
+    """`table[place]` for the place in each lane."""
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        start = context.make_array(table)(context, builder, values[0]).data
+        whole, found = builder.fptosi(values[1], ir.VectorType(_INT32, WIDTH)), _VECTOR(None)
+        for lane in map(_INT32, range(WIDTH)):
+            address = builder.gep(start, [builder.extract_element(whole, lane)])
+            found = builder.insert_element(found, builder.load(address), lane)
+        return found
+
+    return _LANES(table, places), lower
 
 
 def _lane(_: Any, lanes: Any, number: Any) -> Any:
@@ -185,7 +209,7 @@ def _first_lanes(builder: Any, count: Any) -> Any:
     return builder.sub(builder.shl(_INT64(1), count), _INT64(1))
 
 
-where, load, store, lane_of = map(intrinsic, (_where, _load, _store, _lane))
+where, load, store, look_up, lane_of = map(intrinsic, (_where, _load, _store, _look_up, _lane))
 first_lanes = _integer_function(_first_lanes)
 lowest_lane = _integer_function(lambda builder, mask: builder.cttz(mask, cgutils.true_bit))
 count_lanes = _integer_function(lambda builder, mask: builder.ctpop(mask))

@@ -10,16 +10,22 @@ from typing import NamedTuple
 import numpy as np
 
 from kmexp.core.arrays import Floats, Ints, aligned_zeros
-from kmexp.core.compiled import inlined, kernel
+from kmexp.core.compiled import brief_kernel, inlined, kernel
 from kmexp.core.extent import Extent
 from kmexp.core.lanes import (
     ALL_LANES,
     WIDTH,
+    WIDTH_BITS,
+    Lanes,
     broadcast,
+    count_lanes,
     first_lanes,
     fused_multiply_add,
+    lane_of,
     load,
+    lowest_lane,
     store,
+    total,
 )
 
 SIZE, SIGNATURE = 0, 1
@@ -49,7 +55,7 @@ def empty_ledger(points: Floats, rounders: Floats, k: int, parts: int = 1) -> Le
     return Ledger(
         points,
         rounders,
-        np.full(len(points) + WIDTH, float(k)),
+        np.full(len(points), float(k)),
         np.zeros((parts, k + 8, 2), np.intp),  # the spare rows keep parts off each other's lines
         aligned_zeros(parts, k + 1, len(rounders), padded_features),
     )
@@ -64,19 +70,53 @@ def cluster_means(points: Floats, rounders: Floats, labels: Ints, k: int) -> Flo
 
 
 @inlined
+def scramble(number: int) -> int:
+    number = (number + 1) * 0x2545F4914F6CDD1D
+    number = (number ^ number >> 29) * 0x5851F42D4C957F2D
+    return number ^ number >> 32
+
+
+@inlined
+def _retally(tallies: Ints, part: int, block: int, mask: int, old: int, new: int) -> None:
+    count, mark = count_lanes(mask), mask * (scramble(block) | 1)
+    tallies[part, old, SIZE] -= count
+    tallies[part, old, SIGNATURE] -= mark
+    tallies[part, new, SIZE] += count
+    tallies[part, new, SIGNATURE] += mark
+
+
+@inlined
+def relabel_block(ledger: Ledger, part: int, blocks: Floats, block: int, labels: Lanes) -> None:
+    """Give a block's points these labels. Neighbours tend to move together, and at one cost."""
+    points, rounders, all_labels, tallies, sums = ledger
+    real = first_lanes(points.shape[0] - block * WIDTH)
+    olds = load(all_labels, (block * WIDTH,), real)
+    moving = real & ~(labels == olds)
+    store(all_labels, (block * WIDTH,), labels, moving)
+    while moving:
+        lane = lowest_lane(moving)
+        old, new = int(lane_of(olds, lane)), int(lane_of(labels, lane))
+        together = moving & (olds == old) & (labels == new)
+        moving ^= together
+        _retally(tallies, part, block, together, old, new)
+        for feature in range(points.shape[1]):
+            rest = load(blocks, (block, feature, 0), together)
+            limb = 0
+            while (rest == 0.0) != ALL_LANES:
+                pieces = (rest + rounders[limb]) - rounders[limb]
+                sums[part, old, limb, feature] -= total(pieces)
+                sums[part, new, limb, feature] += total(pieces)
+                rest -= pieces
+                limb += 1
+
+
+@inlined
 def move(ledger: Ledger, part: int, position: int, new: int) -> None:
+    """Give one point a new label."""
     points, rounders, labels, tallies, sums = ledger
     old = int(labels[position])
     labels[position] = new
-
-    mark = (position + 1) * 0x2545F4914F6CDD1D
-    mark = (mark ^ mark >> 29) * 0x5851F42D4C957F2D
-    mark ^= mark >> 32
-    tallies[part, old, SIZE] -= 1
-    tallies[part, old, SIGNATURE] -= mark
-    tallies[part, new, SIZE] += 1
-    tallies[part, new, SIGNATURE] += mark
-
+    _retally(tallies, part, position >> WIDTH_BITS, 1 << position % WIDTH, old, new)
     first = 0
     while first < points.shape[1]:
         rest = load(points, (position, first), first_lanes(points.shape[1] - first))
@@ -94,7 +134,7 @@ def move(ledger: Ledger, part: int, position: int, new: int) -> None:
 @kernel
 def move_all(ledger: Ledger, positions: Ints, labels: Ints) -> None:
     for index in range(positions.shape[0]):
-        move(ledger, index - index, positions[index], labels[index])
+        move(ledger, 0, positions[index], labels[index])
 
 
 @inlined
@@ -107,7 +147,7 @@ def tally(tallies: Ints, cluster: int) -> tuple[int, int]:
     return size, signature
 
 
-@kernel
+@brief_kernel
 def write_means(ledger: Ledger, means: Floats) -> None:
     sums = ledger.sums
     for cluster in range(means.shape[0]):

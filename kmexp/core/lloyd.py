@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kmexp.core.arrays import Floats, Ints
+from kmexp.core.arrays import Floats
 from kmexp.core.assign_bounds import BoundsAssigner
 from kmexp.core.assign_boxes import BoxAssigner
 from kmexp.core.centers import CENTERS
 from kmexp.core.ledger import Ledger, move_all
 from kmexp.core.progress import EMPTY_CLUSTER, RUNNING, STOP_NAMES, close_pass
-from kmexp.core.scans import to_own_center
+from kmexp.core.scans import nearest_centers
 from kmexp.core.space import Space
 
 
 class Outcome(NamedTuple):
-    labels: Ints  # by position
+    labels: Floats  # by position, as the ledger has them
     centers: Floats  # of those labels
     iterations: int
     stop: str
@@ -27,7 +27,7 @@ def lloyd(
     start: Floats,
     center: str,
     max_iter: int,
-    after_pass: Callable[[Ints, Floats], None] | None = None,
+    after_pass: Callable[[Floats, Floats], None] | None = None,
 ) -> Outcome:
     k, centers = len(start), start.copy()
     assigner = BoxAssigner(space, k) if space.boxed else BoundsAssigner(space, k)
@@ -48,19 +48,14 @@ def lloyd(
             verdict = close_pass(ledger.tallies, k, history)
         move_centers(centers)
         if after_pass is not None:
-            after_pass(_labels(ledger), centers)
-    return Outcome(_labels(ledger), centers, int(history[0]) + 1, STOP_NAMES[verdict])
-
-
-def _labels(ledger: Ledger) -> Ints:
-    return ledger.labels[: len(ledger.points)].astype(np.intp)
+            after_pass(ledger.labels, centers)
+    return Outcome(ledger.labels, centers, int(history[0]) + 1, STOP_NAMES[verdict])
 
 
 def _fill_empty_clusters(space: Space, ledger: Ledger, aims: Floats) -> None:
     """Each takes the point farthest from its center that is not alone, the first row on a tie."""
-    labels = _labels(ledger)
+    labels, distances, _ = nearest_centers(space.metric.formula, space.blocks, space.size, aims)
     sizes = np.bincount(labels, minlength=len(aims))
-    distances = to_own_center(space.metric.formula, space.arranged, labels, aims)[1]
     # No more than k points are taken or passed over.
     far = np.flatnonzero(distances >= np.partition(distances, -len(aims))[-len(aims)])
     candidates = iter(far[np.lexsort((space.rows[far], -distances[far]))])

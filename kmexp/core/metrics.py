@@ -19,12 +19,14 @@ class Metric:
     default_center: str = "mean"
     # For 1 − similarity: what to compare, as rows of which only the direction counts.
     profile: Callable[[Floats], Floats] | None = None
+    # Applied to points first. Centers, which are means of such rows, do not get it again.
+    prepare: Callable[[Floats], Floats] = np.asarray
 
     def embed(self, points: Floats) -> Floats:
         """The points as they are clustered: rows of unit length if the metric has a profile."""
         if self.profile is None:
             return points
-        rows = _unit_length(self.profile(points))
+        rows = _unit_length(self.profile(self.prepare(points)))
         if (blank := np.isnan(rows[:, 0])).any():
             raise KmexpError(
                 f"The {self.name} distance is undefined for row {blank.argmax()} (counted from 0): "
@@ -42,7 +44,7 @@ class Metric:
         return rows
 
     def pairwise(self, a: Floats, b: Floats) -> Floats:
-        """The distance between each row of `a` and each row of `b`."""
+        """The distance between each row of `a` and each of `b`: embedded points, or centers."""
         a, b = (self.aim(np.array(rows, np.float64, order="C")) for rows in (a, b))
         if len(a) > len(b):
             return distance_table(self.formula, b, as_blocks(a), len(a)).T
@@ -61,10 +63,10 @@ def _centered(rows: Floats) -> Floats:
     return np.asarray(rows - rows.mean(axis=1, keepdims=True))
 
 
-def _centered_ranks(rows: Floats) -> Floats:
+def _ranks(rows: Floats) -> Floats:
     from scipy.stats import rankdata  # slow to import, and only Spearman needs it
 
-    return _centered(rankdata(rows, axis=1))
+    return np.asarray(rankdata(rows, axis=1))
 
 
 METRICS = {
@@ -76,7 +78,7 @@ METRICS = {
         Metric("canberra", distance.CANBERRA),
         Metric("cosine", distance.ANGULAR, profile=np.asarray),
         Metric("pearson", distance.ANGULAR, profile=_centered),
-        Metric("spearman", distance.ANGULAR, profile=_centered_ranks),
+        Metric("spearman", distance.ANGULAR, profile=_centered, prepare=_ranks),
     )
 }
 

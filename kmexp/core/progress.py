@@ -1,14 +1,14 @@
 """When a fit stops."""
 
 from kmexp.core.arrays import Ints
-from kmexp.core.compiled import kernel
-from kmexp.core.ledger import tally
+from kmexp.core.compiled import brief_kernel
+from kmexp.core.ledger import scramble, tally
 
 CONVERGED, CYCLE, MAX_ITER, RUNNING, EMPTY_CLUSTER = range(5)
 STOP_NAMES = ("converged", "cycle", "max_iter")
 
 
-@kernel
+@brief_kernel
 def close_pass(tallies: Ints, k: int, history: Ints) -> int:
     """Judge the labels of a finished pass. Only the verdict RUNNING changes anything.
 
@@ -19,7 +19,7 @@ def close_pass(tallies: Ints, k: int, history: Ints) -> int:
         size, signature = tally(tallies, cluster)
         if size == 0:
             return EMPTY_CLUSTER
-        labelling += cluster * signature
+        labelling += scramble(signature + scramble(cluster))
     earlier = history[0]
     for iteration in range(earlier, 0, -1):
         if history[iteration] == labelling:

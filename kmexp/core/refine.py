@@ -42,7 +42,8 @@ def refine(space: Space, start: Floats, center: str, rng: np.random.RandomState)
 
 
 def _settle(space: Space, start: Floats, center: str) -> _Layout:
-    labels, centers, _, _ = lloyd(space, start, center, _PASSES_OUT)
+    outcome = lloyd(space, start, center, _PASSES_OUT)
+    labels, centers = outcome.labels.astype(np.intp), outcome.centers
     aims = space.metric.aim(centers)
     losses = _loss(space, to_own_center(space.metric.formula, space.arranged, labels, aims)[1])
     return _Layout(centers, labels, losses, float(losses.sum()))

@@ -5,9 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from kmexp.core.arrays import Floats, Ints
-from kmexp.core.compiled import kernel
-from kmexp.core.distance import between, finish, to_block
-from kmexp.core.lanes import WIDTH, broadcast, first_lanes, load, maximum, minimum, store, where
+from kmexp.core.compiled import inlined, kernel
+from kmexp.core.distance import finish, from_rows, to_block
+from kmexp.core.lanes import (
+    WIDTH,
+    Lanes,
+    broadcast,
+    first_lanes,
+    load,
+    maximum,
+    minimum,
+    store,
+    where,
+)
 from kmexp.core.threads import ranges, spread
 
 
@@ -34,9 +44,9 @@ def nearest_centers(formula: int, blocks: Floats, count: int, centers: Floats) -
     return Nearest(labels.astype(np.intp), distances, runners_up)
 
 
-def to_own_center(formula: int, points: Floats, labels: Ints, centers: Floats) -> Floats:
+def to_own_center(formula: int, points: Floats, labels: Ints | Floats, centers: Floats) -> Floats:
     """Two rows: each point's reduced distance, and its distance, to the center of its label."""
-    found = np.empty((2, len(points)))
+    found, labels = np.empty((2, len(points))), labels.astype(np.float64, copy=False)
     tasks = ranges(len(points), 2 * max(WIDTH, points.shape[1]))
     spread(lambda task: _fill_own(formula, points, labels, centers, found, *task), tasks)
     return found
@@ -52,16 +62,25 @@ def _fill_table(
             store(table, (row, block * WIDTH), distances)
 
 
+@inlined
+def nearest_in_block(
+    formula: int, centers: Floats, blocks: Floats, block: int
+) -> tuple[Lanes, Lanes, Lanes]:
+    """The fields of `Nearest`, for one block."""
+    labels, best, second = broadcast(0.0), broadcast(np.inf), broadcast(np.inf)
+    for center in range(centers.shape[0]):
+        distances = finish(formula, to_block(formula, centers, center, blocks, block))
+        labels = where(distances < best, center, labels)
+        best, second = minimum(best, distances), minimum(second, maximum(best, distances))
+    return labels, best, second
+
+
 @kernel
 def _fill_nearest(
     formula: int, blocks: Floats, centers: Floats, found: Floats, start: int, end: int
 ) -> None:
     for block in range(start, end):
-        labels, best, second = broadcast(0.0), broadcast(np.inf), broadcast(np.inf)
-        for center in range(centers.shape[0]):
-            distances = finish(formula, to_block(formula, centers, center, blocks, block))
-            labels = where(distances < best, center, labels)
-            best, second = minimum(best, distances), minimum(second, maximum(best, distances))
+        labels, best, second = nearest_in_block(formula, centers, blocks, block)
         store(found, (0, block * WIDTH), labels)
         store(found, (1, block * WIDTH), best)
         store(found, (2, block * WIDTH), second)
@@ -69,10 +88,16 @@ def _fill_nearest(
 
 @kernel
 def _fill_own(
-    formula: int, points: Floats, labels: Ints, centers: Floats, found: Floats, start: int, end: int
+    formula: int,
+    points: Floats,
+    labels: Floats,
+    centers: Floats,
+    found: Floats,
+    start: int,
+    end: int,
 ) -> None:
-    for row in range(start, end):
-        found[0, row] = between(formula, points, row, centers, labels[row])
-    for row in range(start, end, WIDTH):
-        mask = first_lanes(end - row)
-        store(found, (1, row), finish(formula, load(found, (0, row), mask)), mask)
+    for first in range(start, end, WIDTH):
+        mask = first_lanes(end - first)
+        reduced = from_rows(formula, points, first, mask, centers, load(labels, (first,), mask))
+        store(found, (0, first), reduced, mask)
+        store(found, (1, first), finish(formula, reduced), mask)

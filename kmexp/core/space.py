@@ -15,8 +15,8 @@ from kmexp.core.tree import Tree, as_blocks, tree_over
 from kmexp.core.validate import as_points, require_measurable
 from kmexp.errors import KmexpError
 
-# With more features than this, boxes overlap too much to prune.
-MOST_BOXED_FEATURES = 5
+# With more features than this, the triangle inequality assigns points faster than boxes do.
+MOST_BOXED_FEATURES = 10
 
 
 class Space:
@@ -32,7 +32,7 @@ class Space:
         self.points = self.metric.embed(given)
         self.extent = extent if self.points is given else extent_of(self.points)
         require_measurable(self.extent)
-        self.size, self.features = self.points.shape
+        self.size, self.features = map(int, self.points.shape)
         self.boxed = self.features <= MOST_BOXED_FEATURES
         self._known_distinct = 1
 
@@ -45,13 +45,6 @@ class Space:
     def rows(self) -> Ints:
         """The row at each position."""
         return self.curve if self.boxed else np.arange(self.size)
-
-    @lazy
-    def positions(self) -> Ints:
-        """The position of each row."""
-        positions = np.empty(self.size, np.intp)
-        positions[self.rows] = np.arange(self.size)
-        return positions
 
     @lazy
     def arranged(self) -> Floats:
@@ -77,13 +70,19 @@ class Space:
         np.put_along_axis(ranks, by_rank, np.arange(self.size), axis=1)
         return by_rank, np.ascontiguousarray(ranks.T)
 
+    def by_row(self, labels: Floats) -> Ints:
+        """A ledger's labels, in the caller's order."""
+        by_row = np.empty(self.size, np.intp)
+        by_row[self.rows] = labels.astype(np.intp)
+        return by_row
+
     def first_distinct(self, rows: Ints, count: int) -> list[int]:
         """The first `count` of these rows that hold different points, or as many as there are."""
         found: dict[tuple[float, ...], int] = {}
         start = 0
         while len(found) < count and start < len(rows):
             batch = rows[start : start + max(count, min(start, 4096))]
-            for row, point in zip(batch.tolist(), self.points[batch].tolist(), strict=True):
+            for row, point in zip(batch.tolist(), self.points.take(batch, 0).tolist(), strict=True):
                 found.setdefault(tuple(point), row)
             start += len(batch)
         return list(found.values())[:count]

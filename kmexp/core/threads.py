@@ -46,6 +46,8 @@ def using(count: int, stop: threading.Event | None = None) -> Iterator[None]:
 def ranges(count: int, terms_each: int) -> list[tuple[int, int]]:
     """Cut `count` items into (start, end) tasks. The cuts depend on the work alone."""
     step = max(1, TASK_TERMS // terms_each)
+    if count <= step:
+        return [(0, count)]
     return [(start, min(start + step, count)) for start in range(0, count, step)]
 
 
@@ -58,6 +60,8 @@ def _pool(process: int) -> ThreadPoolExecutor:
 def spread(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`task` of each item, in order, computed by this thread and its helpers."""
     stop = _stop.get()
+    if len(items) == 1 and not (stop and stop.is_set()):
+        return [task(items[0])]
     results: dict[int, Result] = {}
     waiting = list(range(len(items)))[::-1]
 
@@ -71,8 +75,7 @@ def spread(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result
                 return
             results[number] = task(items[number])
 
-    helper_count = min(len(items), threads()) - 1 if len(items) > 1 else 0
-    helpers = [_pool(os.getpid()).submit(work) for _ in range(helper_count)]
+    helpers = [_pool(os.getpid()).submit(work) for _ in range(min(len(items), threads()) - 1)]
     try:
         work()
     finally:

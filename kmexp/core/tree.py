@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from kmexp.core.arrays import Floats, Ints, aligned_zeros
-from kmexp.core.compiled import kernel
+from kmexp.core.compiled import brief_kernel, inlined, kernel
 from kmexp.core.lanes import WIDTH, WIDTH_BITS, greatest, least, load
+from kmexp.core.threads import ranges, spread
 
 LOW, HIGH = 0, 1
 
@@ -28,7 +29,8 @@ def as_blocks(points: Floats, rows: Ints | None = None) -> Floats:
     """The given rows, by default all, in blocks. The last block repeats its last point."""
     rows = np.arange(len(points)) if rows is None else rows
     blocks = aligned_zeros(block_count(len(rows)), points.shape[1], WIDTH)
-    _fill_blocks(points, rows, blocks)
+    tasks = ranges(len(blocks), 8 * WIDTH * points.shape[1])
+    spread(lambda task: _fill_blocks(points, rows, blocks, *task), tasks)
     return blocks
 
 
@@ -44,14 +46,20 @@ def tree_over(blocks: Floats) -> Tree:
 
 
 @kernel
-def _fill_blocks(points: Floats, rows: Ints, blocks: Floats) -> None:
-    for slot in range(blocks.shape[0] * WIDTH):
-        row = rows[min(slot, rows.shape[0] - 1)]
-        for feature in range(points.shape[1]):
-            blocks[slot >> WIDTH_BITS, feature, slot % WIDTH] = points[row, feature]
+def _fill_blocks(points: Floats, rows: Ints, blocks: Floats, start: int, end: int) -> None:
+    for block in range(start, end):
+        copy_block(points, rows, block, blocks, block)
 
 
-@kernel
+@inlined
+def copy_block(points: Floats, rows: Ints, block: int, blocks: Floats, place: int) -> None:
+    for feature in range(points.shape[1]):
+        for lane in range(WIDTH):
+            row = rows[min(block * WIDTH + lane, rows.shape[0] - 1)]
+            blocks[place, feature, lane] = points[np.uintp(row), feature]
+
+
+@brief_kernel
 def _fill_boxes(blocks: Floats, boxes: Floats, offsets: Ints, counts: Ints) -> None:
     for level in range(1, counts.shape[0]):
         for slot in range(counts[level] * WIDTH):

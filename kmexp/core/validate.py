@@ -16,7 +16,7 @@ _NARROWEST_SPAN = 1e-152
 
 def as_points(values: Any, what: str = "points") -> tuple[Floats, Extent]:
     """Finite float64 rows in C order, and their extent. A flat sequence is one feature."""
-    shape = getattr(values, "shape", ())
+    shape: tuple[int, ...] = getattr(values, "shape", ())
     if len(shape) in (1, 2):  # before any copy is made
         check_limit(shape[0], MAX_ROWS, f"rows in the {what}")
         check_limit(math.prod(shape[1:]), MAX_FEATURES, f"features in the {what}")

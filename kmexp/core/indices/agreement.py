@@ -8,8 +8,7 @@ from kmexp.core.arrays import Floats, Ints
 from kmexp.core.compiled import kernel
 from kmexp.core.distance import EUCLIDEAN
 from kmexp.core.ledger import cluster_means
-from kmexp.core.metrics import METRICS
-from kmexp.core.scans import nearest_centers
+from kmexp.core.scans import distance_table
 from kmexp.core.space import Space
 from kmexp.core.tree import as_blocks
 from kmexp.core.validate import as_labels
@@ -19,55 +18,76 @@ class Truth:
     """The true classes of a space's points. Their centers are the class means."""
 
     def __init__(self, space: Space, classes: Ints) -> None:
-        self._classes = as_labels(classes)
-        self.k = int(self._classes.max()) + 1
-        self.centers = cluster_means(space.points, space.rounders, self._classes, self.k)
+        classes = as_labels(classes)
+        self._members = _members(classes)
+        self.k = len(self._members[1])
+        self.centers = cluster_means(space.points, space.rounders, classes, self.k)
         self._blocks = as_blocks(self.centers)
 
     def scores(self, labels: Ints, centers: Floats) -> dict[str, float]:
-        rand, information = _agreement(self._classes, self.k, labels, len(centers))
+        rand, information = _agreement(*self._members, labels, len(centers))
         return {"centroid_index": self._centroid_index(centers), "ari": rand, "nmi": information}
+
+    def _distances(self, centers: Floats) -> Floats:
+        return distance_table(EUCLIDEAN, centers, self._blocks, self.k)
 
     def _centroid_index(self, centers: Floats) -> int:
         """Fränti et al. (2014): the most centers, on either side, that are nobody's nearest."""
-        found = nearest_centers(EUCLIDEAN, self._blocks, self.k, centers).labels
-        true = nearest_centers(EUCLIDEAN, as_blocks(centers), len(centers), self.centers).labels
-        return max(len(centers) - len(set(found.tolist())), self.k - len(set(true.tolist())))
+        distances = self._distances(centers)
+        found, true = (set(distances.argmin(axis).tolist()) for axis in (0, 1))
+        return max(len(centers) - len(found), self.k - len(true))
 
     def center_distance(self, centers: Floats) -> float:
         """The least total distance between these and the true centers, matched one to one."""
         from scipy.optimize import linear_sum_assignment  # slow to import; only reports need it
 
-        distances = METRICS["euclidean"].pairwise(centers, self.centers)
+        distances = self._distances(np.array(centers, np.float64, order="C"))
         return float(distances[linear_sum_assignment(distances)].sum())
 
 
 def ari(a: Ints, b: Ints) -> float:
     """The adjusted Rand index of two labellings."""
-    a, b = as_labels(a), as_labels(b)
-    return _agreement(a, int(a.max()) + 1, b, int(b.max()) + 1)[0]
+    b = as_labels(b)
+    return _agreement(*_members(as_labels(a)), b, int(b.max()) + 1)[0]
 
 
-def _agreement(a: Ints, k_a: int, b: Ints, k_b: int) -> tuple[float, float]:
+def _members(labels: Ints) -> tuple[Ints, Ints]:
+    """The rows sorted by label, and how many have each label."""
+    return np.argsort(labels, kind="stable"), np.bincount(labels)
+
+
+def _agreement(rows: Ints, sizes: Ints, labels: Ints, k: int) -> tuple[float, float]:
     """ARI, and mutual information over the mean of the two entropies."""
-    size = len(a)
-    cells = a * k_b + b
-    joint = np.bincount(cells) if k_a * k_b <= 8 * size else np.unique_counts(cells).counts
-    (pairs_a, entropy_a), (pairs_b, entropy_b), (pairs, entropy) = (
-        _pairs_and_entropy(counts, size) for counts in (np.bincount(a), np.bincount(b), joint)
-    )
-    if pairs == pairs_a == pairs_b:  # the same partition, for which either ratio may be 0/0
+    pairs, entropies = np.zeros(3, np.intp), np.zeros(3)
+    _cross_tabulate(rows, sizes, labels, np.zeros((2, k), np.intp), pairs, entropies)
+    (pairs_a, pairs_b, pairs_both), (a, b, joint) = pairs.tolist(), entropies.tolist()
+    if pairs_both == pairs_a == pairs_b:  # the same partition, for which either ratio may be 0/0
         return 1.0, 1.0
-    every_pair, chance = math.comb(size, 2), pairs_a * pairs_b
-    rand = 2 * (pairs * every_pair - chance) / ((pairs_a + pairs_b) * every_pair - 2 * chance)
-    return rand, max(0.0, 2 - 2 * entropy / (entropy_a + entropy_b))
+    every, chance = math.comb(len(rows), 2), pairs_a * pairs_b
+    rand = 2 * (pairs_both * every - chance) / ((pairs_a + pairs_b) * every - 2 * chance)
+    return rand, max(0.0, 2 - 2 * joint / (a + b))
 
 
 @kernel
-def _pairs_and_entropy(counts: Ints, size: int) -> tuple[int, float]:
-    pairs, entropy = 0, 0.0
-    for count in counts:
+def _cross_tabulate(
+    rows: Ints, sizes: Ints, labels: Ints, counts: Ints, pairs: Ints, entropies: Floats
+) -> None:
+    """Pairs and entropy of the classes, the clusters and their overlaps, a class at a time."""
+    classes, clusters, overlaps = 0, 1, 2
+
+    def add(kind: int, count: int) -> None:
         if count:
-            pairs += count * (count - 1) // 2
-            entropy -= count / size * math.log(count / size)
-    return pairs, entropy
+            pairs[kind] += count * (count - 1) // 2
+            entropies[kind] -= count / len(rows) * math.log(count / len(rows))
+
+    start = 0
+    for size in sizes:
+        add(classes, size)
+        for index in range(start, start + size):
+            counts[0, np.uintp(labels[np.uintp(rows[index])])] += 1
+        for cluster in range(counts.shape[1]):
+            add(overlaps, counts[0, cluster])
+            counts[0, cluster], counts[1, cluster] = 0, counts[1, cluster] + counts[0, cluster]
+        start += size
+    for cluster in range(counts.shape[1]):
+        add(clusters, counts[1, cluster])

@@ -38,6 +38,11 @@ class Pair(NamedTuple):
     rows: tuple[int, int]
 
 
+def can_prune(space: Space) -> bool:
+    """With more features, boxes may all overlap, and the search is then quadratic."""
+    return space.features <= 4
+
+
 def extreme_pair(space: Space, grouping: Grouping, tree: Tree, sign: float) -> Pair:
     """The pair CLOSEST_ACROSS clusters, or FARTHEST_WITHIN one."""
     shared = space.metric.formula, sign, space.points, grouping.rows, grouping.starts, tree
@@ -52,7 +57,7 @@ def extreme_pair(space: Space, grouping: Grouping, tree: Tree, sign: float) -> P
             best = min(best, signed)
             found.append((signed, Pair(distance, (min(rows), max(rows)))))
 
-    terms_per_block = _TERMS_PER_PRUNED_BLOCK if space.boxed else space.points.size
+    terms_per_block = _TERMS_PER_PRUNED_BLOCK if can_prune(space) else space.points.size
     spread(search, ranges(len(tree.blocks), terms_per_block))
     return min(found)[1]
 
@@ -73,15 +78,20 @@ def _search(
 ) -> tuple[float, float, int, int]:
     """The best signed, reduced distance from these blocks, that distance, and its rows or -1."""
     blocks, _, _, counts = tree
-    top, cluster = counts.shape[0] - 1, 0
+    cluster = 0
     first_row = second_row = -1
     for block in range(start, end):
         while starts[cluster + 1] <= block:
             cluster += 1
         # Partners lie further on, so each pair is met once.
         first, last = (starts[cluster + 1], counts[0]) if sign > 0 else (block, starts[cluster + 1])
-        level, node = top, block >> WIDTH_BITS * top
-        while first < last:
+        if first == last:
+            break
+        top = 1  # the lowest level at which one node covers them all
+        while first >> WIDTH_BITS * top != (last - 1) >> WIDTH_BITS * top:
+            top += 1
+        level, node = top, first >> WIDTH_BITS * top
+        while True:
             limits = _limits(formula, sign, tree, block, level, node)
             if level > 0:
                 store(bounds, (level, 0), limits)

@@ -32,8 +32,9 @@ def group(space: Space, labels: Ints, sizes: Ints) -> Grouping:
 def _deal(order: Ints, labels: Ints, next_slots: Ints, rows: Ints) -> None:
     """Keeping the curve's order within each cluster keeps each block's box small."""
     for row in order:
-        rows[next_slots[labels[row]]] = row
-        next_slots[labels[row]] += 1
+        label = np.uintp(labels[np.uintp(row)])
+        slot = next_slots[label]
+        rows[np.uintp(slot)], next_slots[label] = row, slot + 1
     for slot in next_slots:
         while slot % WIDTH:
             rows[slot] = rows[slot - 1]

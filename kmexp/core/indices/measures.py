@@ -67,7 +67,7 @@ class Measures:
         return np.asarray(np.bincount(self.labels, distances) / self.sizes)
 
     def center_gaps(self) -> Iterator[tuple[slice, Floats]]:
-        """The distances between centers, some rows at a time. A center is infinitely far from itself."""
+        """Distances between centers, some rows at a time, with infinity on the diagonal."""
         blocks, step = as_blocks(self._aims), _TABLE_CELLS // self.k + 1
         for first in range(0, self.k, step):
             rows = slice(first, first + step)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from kmexp.core.arrays import Floats, Ints
+from kmexp.core.indices.extremes import can_prune
 from kmexp.core.indices.measures import Measures
 from kmexp.core.indices.registry import INDICES, PRUNED, QUADRATIC, Undefined, silhouettes
 from kmexp.core.lazy import lazy
@@ -13,7 +14,7 @@ from kmexp.errors import KmexpError, unknown_name
 
 
 class Partition:
-    """Labels run from 0 to k − 1, with none unused. Indices share the work that they have in common.
+    """Labels run from 0 to k − 1, with none unused. Indices share their common work.
 
     With `sample`, an index that would look at all pairs looks at those of that many seeded rows.
     """
@@ -35,7 +36,7 @@ class Partition:
         if not isinstance(index, str) or index not in INDICES:
             raise unknown_name("index", index, INDICES)
         space = self._whole.space
-        too_slow = INDICES[index].growth >= (QUADRATIC if space.boxed else PRUNED)
+        too_slow = INDICES[index].growth >= (QUADRATIC if can_prune(space) else PRUNED)
         return too_slow and space.size > self._sample_size
 
     def silhouettes(self) -> tuple[Ints, Floats]:

@@ -89,7 +89,7 @@ def _calinski_harabasz(measures: Measures) -> float:
     offsets = measures.means - measures.means[0]  # small numbers, however far off the origin is
     offsets -= measures.sizes @ offsets / space.size
     between = float(measures.sizes @ (offsets * offsets).sum(axis=1))
-    return _ratio(between, measures.sse) * (space.size - k) / (k - 1)
+    return _ratio(between / (k - 1), measures.sse / max(space.size - k, 1))
 
 
 INDICES = {

@@ -53,7 +53,7 @@ def sweep_pairs(space: Space, grouping: Grouping) -> Sweep:
 
     for cluster, strips in groupby(_strips(space, grouping), key=lambda strip: strip[0]):
         later = slots[cluster + 1]
-        column_sums, column_least = np.zeros(slots[-1] - later), np.inf
+        column_sums, column_least = np.zeros(slots[-1] - later), np.full(slots[-1] - later, np.inf)
         pair_sums = farthest = worst_served = np.zeros(len(sizes) - cluster - 1)
         for _, first, by_row, by_column in strips:
             end, split = first + by_row.shape[2], later - first
