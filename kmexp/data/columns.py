@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from kmexp.data.marks import read_columns
 from kmexp.data.numbers import common_unit, is_missing, unit_of
-from kmexp.data.roles import why_not_measured
+from kmexp.data.roles import counts_rows, numbers_rows, why_not_measured
 from kmexp.data.sheet import Column, Sheet, quoted
 from kmexp.errors import KmexpError
 
-_SAMPLE = 200
+_SAMPLE = 60
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}\b.*|\d\d?:\d\d.*")
 
@@ -51,6 +51,11 @@ def read_features(
             + " Add a column of numbers, or name one with --columns."
         )
     for at, column in values.items():
+        if not chosen and len(column) > 2 and counts_rows(sheet.columns[at]):
+            notes.append(
+                f"Column {names[at]!r} counts the rows, and is a feature. If it is only a row "
+                "number, leave it out with --columns."
+            )
         if (infinite := np.isinf(column)).any():
             row = int(infinite.argmax())
             raise KmexpError(
@@ -62,21 +67,21 @@ def read_features(
 
 
 def _filled_sample(column: Column) -> Column:
-    """Filled cells from the start and from all along the column, in order."""
+    """Filled cells from all along the column."""
     if column.dtype != object:
         return np.asarray(column[~np.isnan(column)][:_SAMPLE])
-    step = max(len(column) // _SAMPLE, 1)
+    step = max(len(column) // _SAMPLE, 1) | 1  # odd, in case the rows alternate
     cells = [cell for cell in column[::step] if not is_missing(cell)]
-    if len(cells) < _SAMPLE // 10:  # a sparse column
+    if len(cells) < _SAMPLE // 2:  # a sparse column
         cells = list(islice((cell for cell in column if not is_missing(cell)), _SAMPLE))
     return np.array(cells, object)
 
 
 def _why_left_out(sheet: Sheet, at: int, sample: Column, unit: str | None) -> str | None:
     if unit is not None:
-        # Where no column has a name, a nameless first one is not a saved index.
-        may_count_rows = at == 0 and len(sheet.header) > 1 and any(sheet.header)
-        return why_not_measured(sheet.header[at], sample, may_count_rows)
+        if at == 0 and numbers_rows(sheet.header, sheet.columns[0]):
+            return "row numbers"
+        return why_not_measured(sheet.header[at], sample)
     if all(cell.strip().casefold() in _TRUTH for cell in sample):
         return "true or false (name it in --columns to use it as 1 or 0)"
     if all(_DATE.fullmatch(cell.strip()) for cell in sample):

@@ -50,6 +50,8 @@ def _merit(sample: str, delimiter: str) -> tuple[bool, bool, int]:
     body = [at for at, row in enumerate(rows) if digits[at] and len(row) == width]
     above = [row for row in rows[: body[0]] if "".join(row).strip()]
     fits_header = bool(above) and len(above[-1]) == width and 2 * len(body) >= len(rows) - body[0]
+    if delimiter == _ONE_COLUMN:  # `1,5` is one number only under a header of one name
+        return True, fits_header and "," not in above[-1][0], 0
     return True, fits_header, sum(digits[at] for at in body)
 
 

@@ -1,6 +1,7 @@
 """Writing the user's cells to a CSV file that is safe to open in a spreadsheet."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +14,12 @@ _NEEDS_QUOTES = re.compile(r'[",\r\n]')
 _NUMBER = r"[-+][$€£]?[\d.,' ]*(?:[eE][-+]?\d+)? ?[%€]?"
 _FORMULA = re.compile(rf"\s*(?!{_NUMBER}\s*\Z)[-+=@＝＋－＠]")
 # Finds, in cells joined by NUL, any that may be a formula: far faster than a test of each.
-_SUSPECT = re.compile(r"\0(?:[\s+=@＝＋－＠]|-(?![\d.]+(?:e-?\d+)?\0))")
+_SUSPECT = re.compile(r"\0(?:[\s+=@＝＋－＠]|-(?![\d.,]+(?:e-?\d+)?\0))")
 
 
 def write_csv(path: Path, header: list[str], columns: list[Column]) -> None:
     # Excel reads UTF-8 only after a byte-order mark, which plain ASCII does not need.
-    texts = [header, *(column for column in columns if column.dtype == object)]
+    texts: list[Iterable[str]] = [header, *(column for column in columns if column.dtype == object)]
     encoding = "utf-8" if all("".join(cells).isascii() for cells in texts) else "utf-8-sig"
     step = max(_CHUNK_CELLS // len(columns), 1)
     with replacing(path) as temporary, temporary.open("w", encoding=encoding, newline="") as file:

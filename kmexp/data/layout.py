@@ -1,5 +1,6 @@
 """Finding the table among the rows of a file: past its title, and short of its footnotes."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
@@ -7,8 +8,9 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from kmexp.data.header import find_top
+from kmexp.data.header import find_header
 from kmexp.data.numbers import unit_of
+from kmexp.data.roles import counts_rows
 from kmexp.data.sheet import Column, Sheet, listed, quoted
 from kmexp.errors import KmexpError
 from kmexp.limits import MAX_FEATURES, MAX_ROWS, check_limit
@@ -48,14 +50,17 @@ def lay_out(numbered: Iterable[tuple[int, list[str]]], delimiter: str | None) ->
     check_limit(int(rows.widths.max()), MAX_FEATURES, "columns")
     word = "line" if delimiter else "row"
     count = min(len(rows.lines), _TOP_ROWS, max(_TOP_CELLS // int(rows.widths.max()), 20))
-    first = [_uncommented(rows[at]) for at in range(count)]
-    widths = Counter(len(row) for row in first if any(unit_of(cell) is not None for cell in row))
+    first = [rows[at] for at in range(count)]
+    widths = Counter(len(row) for row in first if _has_number(row))
     width = max(widths, key=lambda size: (widths[size], size), default=len(first[0]))
-    top = find_top(first, list(rows.lines[:count]), width)
+    first = [
+        ["# " + row[1], *row[2:]] if row[0] == "#" and len(row) > width else row for row in first
+    ]
+    header_at, data_at = find_header(first, list(rows.lines[:count]), width)
 
     notes = []
-    kept = np.arange(len(rows.lines)) >= top.data
-    header = [] if top.header is None else first[top.header]
+    kept = np.arange(len(rows.lines)) >= data_at
+    header = [] if header_at is None else _uncommented(first[header_at])
 
     def skip(positions: Iterable[int], why: str) -> None:
         if chosen := list(positions):
@@ -63,30 +68,30 @@ def lay_out(numbered: Iterable[tuple[int, list[str]]], delimiter: str | None) ->
             sample = quoted(" ".join(rows[chosen[0]]))
             notes.append(f"Skipped {listed(word, rows.lines[chosen])} ({sample}): {why}.")
 
-    skip((at for at in range(top.data) if at != top.header), "above the data")
-    skip(_footnotes(rows, top.data, width), "below the table")
-    odd = np.flatnonzero(kept & (rows.widths != width))
+    skip((at for at in range(data_at) if at != header_at), "above the data")
+    skip(_footnotes(rows, data_at, width), "below the table")
+    odd = np.flatnonzero(kept & (rows.widths != width)).tolist()
     skip((at for at in odd if rows[at][0].startswith("#")), "a comment")
     if header:
-        alike = np.flatnonzero(kept & (rows.cells[rows.starts] == header[0]))
+        alike = np.flatnonzero(kept & (rows.cells[rows.starts] == header[0])).tolist()
         skip((at for at in alike if rows[at] == header), "the header again")
     if not kept.any():
         raise KmexpError("It has a header but no rows of data. Add a row for each point.")
-    lines = rows.lines[kept]
+    lines, starts = rows.lines[kept], rows.starts[kept]
     if len(blanks := rows.blanks[(rows.blanks > lines[0]) & (rows.blanks < lines[-1])]):
         notes.append(f"Skipped {listed(word, blanks)}: empty.")
 
-    if top.header is None:
+    if header_at is None:
         notes.append(f"There is no header: {word} {lines[0]} is data.")
         header = [""] * width
     elif any(unit_of(name) == "" for name in header):
-        notes.append(f"Took {word} {rows.lines[top.header]} as the header, though it has numbers.")
-    if len(header) == width - 1 and _are_row_names(rows.cells[rows.starts[kept]]):
+        notes.append(f"Took {word} {rows.lines[header_at]} as the header, though it has numbers.")
+    if len(header) == width - 1 and _are_row_names(rows.cells[starts]):
         header = ["", *header]  # as R writes it
     while len(header) > width and not header[-1].strip():
         header = header[:-1]
     _require_width(rows, kept, len(header))
-    columns = [rows.cells[rows.starts[kept] + at] for at in range(len(header))]
+    columns = [rows.cells[starts + at] for at in range(len(header))]
     filled = [at for at, name in enumerate(header) if name.strip() or any(columns[at])]
     return Sheet(
         [header[at] for at in filled], [columns[at] for at in filled], lines, word, delimiter, notes
@@ -95,7 +100,7 @@ def lay_out(numbered: Iterable[tuple[int, list[str]]], delimiter: str | None) ->
 
 def _uncommented(row: list[str]) -> list[str]:
     """NumPy and gnuplot start a header with "# "."""
-    return [row[0][2:], *row[1:]] if row[0].startswith("# ") else row
+    return [re.sub("^# (?!of )", "", row[0]), *row[1:]]
 
 
 def _footnotes(rows: _Rows, first_data: int, width: int) -> range:
@@ -106,7 +111,7 @@ def _footnotes(rows: _Rows, first_data: int, width: int) -> range:
         set_apart = any(np.diff(rows.lines[max(end - 4, first_data) : end]) > 1)
         if len(row) == width and not (set_apart and sum(map(bool, row)) == 1 < width):
             break
-        if unit_of(row[0]) is not None or (len(row) > 1 and not set_apart and _has_number(row)):
+        if unit_of(row[0]) == "" or (len(row) > 1 and not set_apart and _has_number(row)):
             break
         end -= 1
     return range(end, len(rows.lines))
@@ -119,11 +124,11 @@ def _has_number(row: list[str]) -> bool:
 def _are_row_names(cells: Column) -> bool:
     if unit_of(cells[0]) is None:
         return len(set(cells)) == len(cells)
-    return all(cell == str(number) for number, cell in enumerate(cells, 1))
+    return counts_rows(cells)
 
 
 def _require_width(rows: _Rows, kept: NDArray[np.bool_], width: int) -> None:
-    for at in np.flatnonzero(kept & (rows.widths != width)):
+    for at in np.flatnonzero(kept & (rows.widths != width)).tolist():
         row = rows[at]
         if len(row) < width or "".join(row[width:]).strip():
             raise KmexpError(

@@ -1,18 +1,26 @@
 """Reading columns of numbers with the decimal mark that the file itself shows."""
 
 import re
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kmexp.data.numbers import CURRENCY, MARKS, read_number, read_numbers, unit_of
+from kmexp.data.numbers import (
+    CURRENCY,
+    MARKS,
+    NOT_THOUSANDS,
+    OTHER,
+    read_number,
+    read_numbers,
+    unit_of,
+)
 from kmexp.data.sheet import Sheet, quoted
 from kmexp.errors import KmexpError
 
 _MARK = re.compile("[.,]")
-# A mark that cannot separate thousands, or that follows the other mark.
-_TELLING = re.compile(r"[.,](?:(?!\d{3}(?!\d))|\d{3}[.,eE]|(?<=\d{4}.)|(?<!\d.)|(?<=\b0.))")
-_OTHER = {".": ",", ",": "."}
+_TELLING = re.compile(rf"[.,](?:{NOT_THOUSANDS}|\d{{3}}[.,eE])")
+_VOTERS = 15
 
 
 def read_columns(
@@ -27,11 +35,12 @@ def read_columns(
         cells = sheet.columns[at].tolist()
         mark = shown[at] or _likely_mark(sheet, cells, texts[at], unit, in_file)
         if mark is None:
-            raise _ambiguous(sheet, at, names[at])
+            _refuse_ambiguous(sheet, at, names[at])
+            mark = "."
         values[at], wrong = read_numbers(cells, mark, unit)
         if wrong.any():
             raise _not_a_number(sheet, at, names[at], unit, wrong)
-        if unit or "," in texts[at] or _OTHER[mark] in texts[at]:
+        if unit or "," in texts[at] or OTHER[mark] in texts[at]:
             row = next((row for row, cell in enumerate(cells) if _MARK.search(cell)), None)
             row = int(np.isnan(values[at]).argmin()) if row is None else row
             notes.append(
@@ -44,7 +53,7 @@ def read_columns(
 def _shown_mark(text: str) -> str | None:
     """The decimal mark of most of the first cells that can be read in only one way."""
     votes = dict.fromkeys(MARKS, 0)
-    for _, found in zip(range(50), _TELLING.finditer(text), strict=False):
+    for found in islice(_TELLING.finditer(text), _VOTERS):
         start, end = text.rfind("\n", 0, found.start()) + 1, text.find("\n", found.start())
         cell = text[start : end if end >= 0 else None]
         for mark in MARKS:
@@ -56,37 +65,34 @@ def _likely_mark(
     sheet: Sheet, cells: list[str], text: str, unit: str, in_file: set[str | None]
 ) -> str | None:
     """The decimal mark of a column in which every mark might as well separate thousands."""
-    found = re.search(r"\d([.,])\d{3}", text)
+    found = re.search(r"([.,])\d{3}", text)
     if not found:
         return "."
     mark = found[1]
     if mark == "." and sheet.delimiter in (None, ","):
-        return "."
+        return "."  # as workbooks and comma-separated files write it
     if len(in_file) == 1:
         return next(iter(in_file))
     if CURRENCY.fullmatch(unit):  # prices do not have three decimals
-        return _OTHER[mark]
+        return OTHER[mark]
     # A program that writes 950 and not 950.000 would write 1.2 and not 1.200.
     has_bare = any(cell.strip().isdecimal() for cell in cells)
     if has_bare and re.search(r"[.,]\d\d0", text):
-        return _OTHER[mark]
-    if sheet.delimiter == ";":
-        return "," if mark == "," else None
-    if mark == "," and sheet.delimiter == "," and has_bare:
-        return "."
-    return "." if mark == "." else None
+        return OTHER[mark]
+    if mark == ",":  # where the comma is the decimal mark, spreadsheets save with semicolons
+        return {";": ",", ",": "."}.get(sheet.delimiter or "")
+    return None if sheet.delimiter == ";" else "."
 
 
-def _ambiguous(sheet: Sheet, at: int, name: str) -> KmexpError:
+def _refuse_ambiguous(sheet: Sheet, at: int, name: str) -> None:
     for row, cell in enumerate(sheet.columns[at]):
         point, comma = (read_number(cell, mark) for mark in MARKS)
         if point and comma and point != comma:
-            return KmexpError(
+            raise KmexpError(
                 f"Column {name!r} holds {quoted(cell)} on {sheet.place(row)}, which may be "
                 f"{point[0]:g} or {comma[0]:g}, and nothing in the file tells which. "
                 "Name the decimal mark with --decimal . or --decimal ,"
             )
-    raise AssertionError
 
 
 def _not_a_number(
@@ -99,7 +105,7 @@ def _not_a_number(
         fault = "has another decimal mark than the rest"
     elif unit:
         fault += f" in {unit} like the rest"
-    more = f" (as are {wrong.sum() - 1:,} more)" if wrong.sum() > 1 else ""
+    more = f" (the first of {wrong.sum():,} such cells)" if wrong.sum() > 1 else ""
     return KmexpError(
         f"Column {name!r} holds {quoted(cell)} on {sheet.place(row)}, which {fault}{more}. Correct "
         "it, empty the cell to leave the row out, or choose other columns with --columns."

@@ -13,7 +13,7 @@ from kmexp.data.export import write_csv
 from kmexp.data.formats import read_sheet
 from kmexp.data.numbers import MARKS, common_unit, is_missing
 from kmexp.data.sheet import Column, Sheet, unique_names
-from kmexp.data.totals import ends_in_sums, labelled_totals
+from kmexp.data.totals import ends_in_sums, labelled_totals, subtotals
 from kmexp.errors import KmexpError, unknown_name
 
 
@@ -94,9 +94,10 @@ def _table(
     points = np.column_stack(list(features.values()))
     gaps = np.isnan(points)
     gappy = ", ".join(repr(names[at]) for at in np.array(list(features))[gaps.any(axis=0)][:10])
-    if ends_in_sums(points):
+    leave_out(subtotals(body), "of subtotals")
+    if ends_in_sums(body, points):
         leave_out(np.arange(end) == end - 1, "that is the sum of the others")
-    leave_out(gaps.any(axis=1), f"with a missing value in {gappy}")
+    leave_out(np.count_nonzero(gaps, axis=1) > 0, f"with a missing value in {gappy}")
     classes = None
     if class_at is not None:
         classes = _class_numbers(body.columns[class_at])
