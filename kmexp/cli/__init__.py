@@ -5,6 +5,8 @@ from typing import Any
 import click
 
 from kmexp.cli.fetch import fetch
+from kmexp.cli.report import anova, claims, plot, report
+from kmexp.cli.run import run
 from kmexp.errors import KmexpError
 
 
@@ -36,3 +38,8 @@ def main() -> None:
 
 
 main.add_command(fetch)
+main.add_command(run)
+main.add_command(report)
+main.add_command(anova)
+main.add_command(claims)
+main.add_command(plot)

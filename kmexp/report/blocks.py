@@ -23,7 +23,7 @@ class NotApplicable(KmexpError):
 class Table:
     caption: str
     frame: pd.DataFrame
-    folded: bool = False  # detail that a reader may skip
+    folded: str = ""  # for detail that a reader may skip, the heading to fold it under
 
 
 @dataclass(frozen=True)

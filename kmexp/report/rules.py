@@ -7,8 +7,9 @@ from itertools import permutations
 
 import numpy as np
 
+from kmexp.core.arrays import Floats
 from kmexp.report.blocks import listing
-from kmexp.report.stats import ALPHA, Floats, one_way, rank_correlation
+from kmexp.report.stats import ALPHA, one_way, rank_correlation
 
 SETS = ("s1", "s2", "s3", "s4")
 METRICS = ("euclidean", "manhattan", "chebyshev", "canberra")

@@ -9,13 +9,13 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import optimize, stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.oneway import anova_oneway
 from statsmodels.stats.proportion import proportion_confint
 
-Floats = NDArray[np.float64]
+from kmexp.core.arrays import Floats
+
 ALPHA = 0.05
 
 

@@ -1,0 +1,125 @@
+"""The figures' common look, layout and file formats."""
+
+import math
+import textwrap
+import warnings
+from collections.abc import Callable, Mapping
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+from matplotlib import style
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+from matplotlib.lines import Line2D
+from PIL import Image
+
+# Okabe and Ito's colours, then two of Paul Tol's: all safe for colour-blind readers.
+COLORS = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"),
+    *("#999999", "#332288", "#DDCC33"),
+)
+BAND = "#E8E8E8"
+DPI = 130
+# DejaVu Sans comes with Matplotlib but has no Chinese, Japanese or Korean.
+_FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS")
+_STYLE: dict[str, Any] = {
+    "font.family": [name for name in _FONTS if name in fontManager.get_font_names()],
+    "font.size": 9,
+    "text.parse_math": False,  # a column may be called "$a$"
+    "axes.titlesize": 9.5,
+    "axes.titlepad": 11,
+    "axes.titley": 1.0,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "xtick.labelsize": 8,
+    "ytick.labelsize": 8,
+    "grid.color": "#DDDDDD",
+    "legend.frameon": False,
+    "svg.hashsalt": "kmexp",
+    "pdf.fonttype": 42,
+}
+
+
+def panels(
+    count: int,
+    columns: int,
+    size: tuple[float, float],
+    *,
+    left: float = 0.85,
+    top: float = 0.4,
+    bottom: float = 0.55,
+    header: float = 0.4,
+) -> tuple[Figure, list[Axes]]:
+    """`count` axes of `size`, each with margins, below a header for a legend. All in inches.
+
+    Fixed margins spare the layout engines, which would draw everything twice.
+    """
+    columns = math.ceil(count / math.ceil(count / columns))  # rows as even as can be
+    cell_width, cell_height = left + size[0] + 0.1, top + size[1] + bottom
+    width = max(columns * cell_width + 0.15, 6.5)
+    height = header + math.ceil(count / columns) * cell_height
+    inset = (width - 0.15 - columns * cell_width) / 2
+    figure = Figure((width, height), dpi=DPI)
+    axes = []
+    for number in range(count):
+        row, column = divmod(number, columns)
+        x, y = (
+            inset + column * cell_width + left,
+            height - header - (row + 1) * cell_height + bottom,
+        )
+        axes.append(figure.add_axes((x / width, y / height, size[0] / width, size[1] / height)))
+        axes[-1].locator_params(nbins=5)
+    return figure, axes
+
+
+def key(color: str, marker: str = "s", **look: Any) -> Line2D:
+    """A legend's symbol."""
+    return Line2D([], [], color=color, marker=marker, **{"linestyle": "", **look})
+
+
+def add_legend(figure: Figure, keys: Mapping[str, Artist]) -> None:
+    fitting = int(figure.get_figwidth() / (0.5 + 0.06 * max(map(len, keys))))
+    figure.legend(
+        keys.values(),
+        keys.keys(),
+        loc="upper center",
+        ncols=math.ceil(len(keys) / math.ceil(len(keys) / fitting)),
+        columnspacing=1.2,
+        handletextpad=0.4,
+    )
+
+
+def short(text: str, width: int = 32) -> str:
+    """A user's name on one line. A long one loses its middle, since names often differ at the end."""
+    text = textwrap.shorten(text, len(text) + 5)
+    return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
+
+
+def render(draw: Callable[[], Figure], file_format: str) -> bytes:
+    """The same bytes every time, whatever the user's Matplotlib settings."""
+    output = BytesIO()
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = draw()
+        if file_format == "png":
+            _save_with_palette(figure, output)
+        else:
+            undated = {"CreationDate" if file_format == "pdf" else "Date": None}
+            figure.savefig(output, format=file_format, dpi=300, metadata=undated)
+    return output.getvalue()
+
+
+def _save_with_palette(figure: Figure, output: BytesIO) -> None:
+    """256 colours look the same here, in a third of the bytes."""
+    pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
+    image = Image.frombytes("RGBA", size, pixels).convert("RGB")
+    image = image.quantize(method=Image.Quantize.FASTOCTREE)
+    palette = np.reshape(image.getpalette() or [], (-1, 3))
+    palette[palette.min(axis=1) >= 250] = 255  # averaging has turned the paper a faint grey
+    image.putpalette(palette.ravel().tolist())
+    image.save(output, "png", dpi=(DPI, DPI))

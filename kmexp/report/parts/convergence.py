@@ -1,0 +1,57 @@
+"""The objective after each iteration, as a sum of distances and as a sum of squares."""
+
+from functools import partial
+
+import pandas as pd
+
+from kmexp.report.blocks import NotApplicable, Picture, Section, Table
+from kmexp.report.figures.curves import convergence
+from kmexp.report.runs import FACTORS, describe, kept_runs, varied
+from kmexp.study.results import Results
+
+_COLUMNS = 3
+_MOST_SETTINGS = 12
+_MOST_RUNS = 30
+
+
+def section(results: Results) -> Section:
+    if results.trace is None:
+        raise NotApplicable("The study kept no trace. Run it with `trace = true` in its config.")
+    kept = kept_runs(results)
+    part = Section()
+    if len(kept) > _MOST_SETTINGS:
+        part.blocks.append(
+            f"These are the first {_MOST_SETTINGS} settings; trace.csv has them all."
+        )
+        kept = kept[:_MOST_SETTINGS]
+    by_setting = results.trace.groupby(list(FACTORS), sort=False)
+    for page, start in enumerate(range(0, len(kept), _COLUMNS), 1):
+        traces = {
+            describe(results, row): _best_first(by_setting.get_group(tuple(row[[*FACTORS]])), row)
+            for _, row in kept[start : start + _COLUMNS].iterrows()
+        }
+        caption = (
+            "The error after each iteration, as the sum of distances to the centers in the run's "
+            "metric, and as the sum of squared Euclidean distances."
+        )
+        if "refined" in set(kept["init"]):
+            caption += " A refined start has done most of its work before the first iteration."
+        name = f"convergence-{page}" if page > 1 else "convergence"
+        part.blocks.append(Picture(name, caption, partial(convergence, traces)))
+    columns = [
+        *(f for f in varied(kept) if f != "k"),
+        "k",
+        "run",
+        "iterations",
+        "stop",
+        "cost",
+        "sse",
+    ]
+    shown = kept[columns].rename(columns={"cost": "sum of distances", "sse": "sum of squares"})
+    part.blocks.append(Table("Where the best runs end.", shown))
+    return part
+
+
+def _best_first(trace: pd.DataFrame, best: pd.Series) -> list[pd.DataFrame]:
+    others = trace[(trace["run"] != best["run"]) & (trace["run"] <= _MOST_RUNS)]
+    return [trace[trace["run"] == best["run"]], *(run for _, run in others.groupby("run"))]

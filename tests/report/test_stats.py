@@ -1,0 +1,99 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats as scipy_stats
+from statsmodels.formula.api import ols
+from statsmodels.stats.anova import anova_lm
+from statsmodels.stats.oneway import confint_noncentrality
+
+from kmexp.report import stats
+
+
+def groups_of(table, factor, value):
+    return [rows[value].to_numpy() for _, rows in table.groupby(factor)]
+
+
+@pytest.mark.parametrize("name", ["AtmWtAg", "SiRstv", "SmLs01", "SmLs04", "SmLs07"])
+def test_one_way_gives_nists_certified_values(shared, name):
+    path = shared / "reference" / "nist_anova" / f"{name}.dat"
+    header = path.read_text(encoding="ascii")
+    df, ss, _, f = map(float, re.search(r"Between \w+ +(\d.*)", header)[1].split())
+    df_error, ss_error, _ = map(float, re.search(r"Within \w+ +(\d.*)", header)[1].split())
+    r_squared = float(re.search(r"R-Squared +(\S+)", header)[1])
+    test = stats.one_way(groups_of(pd.DataFrame(np.loadtxt(path, skiprows=60)), 0, 1))
+    # SmLs07's values lose all but four digits on the way into a float.
+    tolerance = 1e-4 if name == "SmLs07" else 1e-9
+    assert (test.df, test.df_error) == (df, df_error)
+    assert [test.statistic, test.eta_squared] == pytest.approx([f, r_squared], rel=tolerance)
+    assert [test.ss, test.ss_error] == pytest.approx([ss, ss_error], rel=tolerance, abs=0)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_one_way_and_trend_equal_scipy_on_unequal_groups(seed):
+    random = np.random.RandomState(seed)
+    table = pd.DataFrame({"k": random.choice([2.0, 3.0, 7.0], 50), "y": random.lognormal(size=50)})
+    groups = groups_of(table, "k", "y")
+    test = stats.one_way(groups)
+    assert (test.statistic, test.p) == pytest.approx(tuple(scipy_stats.f_oneway(*groups)))
+    line = scipy_stats.linregress(table["k"], table["y"])
+    test = stats.trend(table["k"].to_numpy(), table["y"].to_numpy())
+    assert (test.p, test.eta_squared) == pytest.approx((line.pvalue, line.rvalue**2))
+
+
+def test_identical_runs_give_no_test():
+    assert not stats.one_way([np.full(3, 0.1), np.full(3, 0.7)]).defined
+    assert np.isnan(stats.one_way([np.full(3, 0.1), np.full(3, 0.1)]).p)
+    assert stats.welch([np.full(3, 0.1), np.array([1.0, 2.0])]) == {}
+
+
+def test_the_interval_of_eta_squared_equals_statsmodels():
+    test = stats.FTest(ss=30.0, df=3, ss_error=100.0, df_error=96)
+    shifts = confint_noncentrality(test.statistic, (3, 96))
+    assert test.eta_interval() == pytest.approx(tuple(shifts / (shifts + 100)), rel=1e-3)
+    assert stats.FTest(0.1, 3, 100.0, 96).eta_interval()[0] == 0
+
+
+def test_the_interval_holds_its_estimate_in_a_huge_study():
+    test = stats.FTest(ss=30.0, df=3, ss_error=100.0, df_error=1_000_000)
+    low, high = test.eta_interval()
+    assert test.eta_squared - 0.005 < low < test.eta_squared < high < test.eta_squared + 0.005
+
+
+def test_the_factorial_model_equals_a_statsmodels_regression():
+    cube = np.random.RandomState(0).lognormal(size=(2, 3, 4, 5))
+    cells = pd.MultiIndex.from_product(map(range, cube.shape), names=["a", "b", "c", "run"])
+    table = pd.DataFrame({"y": cube.ravel()}, cells).reset_index()
+    expected = anova_lm(ols("y ~ C(a) * C(b) * C(c) + C(run)", table).fit(), typ=2)
+    tests = stats.blocked_factorial(cube, ["a", "b", "c"])
+    assert len(tests) == len(expected) - 1
+    for term, test in tests.items():
+        row = expected.loc[":".join(f"C({name})" for name in term.split(" × "))]
+        assert [test.ss, test.df, test.statistic, test.p] == pytest.approx(list(row))
+
+
+def test_pairs_are_scipys_paired_tests_corrected():
+    means = np.random.RandomState(1).normal([[0], [0.5], [3]], size=(3, 8))
+    pairs = [(0, 1), (0, 2), (1, 2)]
+    table = stats.paired_comparisons(means, pairs)
+    tests = [scipy_stats.ttest_rel(means[a], means[b]) for a, b in pairs]
+    holm = np.maximum.accumulate(np.sort([test.pvalue for test in tests]) * [3, 2, 1])
+    assert np.sort(table["p_holm"]) == pytest.approx(np.minimum(holm, 1))
+    intervals = [test.confidence_interval(1 - 0.05 / 3) for test in tests]
+    assert table[["low", "high"]].to_numpy() == pytest.approx(np.array(intervals))
+
+
+def test_shares_have_wilson_intervals():
+    table = stats.with_shares(pd.DataFrame({"hits": [0, 77, 100], "of": 100}), "hits", "of")
+    for row in table.itertuples():
+        expected = scipy_stats.binomtest(row.hits, 100).proportion_ci(method="wilson")
+        assert (row.low, row.high) == pytest.approx(tuple(expected), abs=1e-12)
+
+
+def test_rank_correlation_skips_missing_values_and_constants():
+    x, y = np.random.RandomState(2).randint(5, size=(2, 30)).astype(float)
+    x[3] = np.nan
+    expected = scipy_stats.spearmanr(x, y, nan_policy="omit").statistic
+    assert stats.rank_correlation(x, y) == pytest.approx(expected)
+    assert np.isnan(stats.rank_correlation(x, np.ones(30)))

@@ -1,0 +1,51 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from kmexp.report.blocks import Table
+from kmexp.report.text import cells, markdown, one_line, terminal
+
+PARSER = MarkdownIt().enable(["table", "strikethrough"])
+PIECES = [*"\\`*_[]()<>|$&~#@!-+=.:;1a \n", "&amp;", "<b>", "1. ", "http://a.b", "---"]
+texts = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join).filter(str.strip)
+
+
+def shown(source):
+    """The text of each paragraph or cell, which must hold no markup."""
+    inlines = [token.children for token in PARSER.parse(source) if token.type == "inline"]
+    assert {child.type for children in inlines for child in children} <= {
+        "text",
+        "em_open",
+        "em_close",
+    }
+    return ["".join(child.content for child in children) for children in inlines]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(texts)
+def test_any_text_stays_text_in_markdown(text):
+    assert shown(markdown(text)) == [one_line(text)]
+    table = Table("caption", pd.DataFrame({text: [text]}))
+    assert shown(markdown(table)) == ["caption", one_line(text), one_line(text)]
+
+
+def test_the_terminal_gets_no_control_codes():
+    text = terminal(["a\x1b[2Jb", Table("c", pd.DataFrame({"x\x1b": ["y\r\nz"]}))])
+    assert text.splitlines() == ["a [2Jb", "", "c", "x", "y z"]
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([0.00376543, 3.908722, np.nan], ["0.003765", "3.909", "–"]),
+        ([795, 80_000], ["795", "80,000"]),
+        ([1e9 + 0.25, 1e9 + 0.75], ["1,000,000,000.25", "1,000,000,000.75"]),
+        ([-0.0, 1e-40], ["0", "1e-40"]),
+    ],
+)
+def test_numbers_keep_the_digits_that_tell_them_apart(values, expected):
+    rows, numeric = cells(pd.DataFrame({"x": values}))
+    assert ([cell for (cell,) in rows[1:]], numeric) == (expected, [True])
