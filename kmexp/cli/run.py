@@ -1,0 +1,40 @@
+"""`kmexp run`."""
+
+import shlex
+
+import click
+
+
+@click.command()
+@click.option(
+    "--config",
+    metavar="FILE|NAME",
+    required=True,
+    help="A TOML file, or one of: paper, demo, replication, indices, starts, dogs.",
+)
+@click.option("--out", metavar="DIR", help="Write here.  [default: results/<config's name>]")
+@click.option("--jobs", metavar="N", type=int, help="Cores to use.  [default: all]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run the fits on this Dask cluster.")
+@click.option(
+    "--force", is_flag=True, help="Replace a different study, or write beside other files."
+)
+def run(config: str, out: str | None, jobs: int | None, scheduler: str | None, force: bool) -> None:
+    """Run every fit of a study and write its result files.
+
+    After an interruption, the same command resumes.
+
+    \b
+    Examples:
+      kmexp run --config demo
+      kmexp run --config configs/paper.toml --out results/again --jobs 2
+    """
+    from kmexp.study.runner import run_study
+    from kmexp.study.summary import run_summary
+
+    try:
+        folder = run_study(config, out, jobs, scheduler, force, progress=True)
+    except KeyboardInterrupt:
+        click.echo("\nInterrupted. Finished fits are saved: the same command resumes.", err=True)
+        raise SystemExit(130) from None
+    click.echo(run_summary(folder))
+    click.echo(f"\nNext: kmexp report {shlex.quote(folder.as_posix())}")

@@ -1,0 +1,75 @@
+"""The fits of a study, in the order of its result files."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+from kmexp.core.metrics import METRICS
+from kmexp.errors import KmexpError
+from kmexp.limits import MAX_FITS, check_limit
+from kmexp.study.config import Config, values_of_k
+from kmexp.study.manifest import DataFacts
+
+# A batch of this many coordinate terms per pass takes some tens of milliseconds.
+_BATCH_TERMS = 10_000_000
+_MOST_BATCHED = 100
+
+
+class Cell(NamedTuple):
+    """The settings that a group of runs share."""
+
+    dataset: str
+    metric: str
+    k: int
+    init: str
+    center: str
+
+
+class Batch(NamedTuple):
+    cell: Cell
+    runs: range
+
+
+class Grid:
+    def __init__(self, config: Config, data: dict[str, DataFacts]) -> None:
+        self._config, self._data = config, data
+        self.ks = {name: self._ks(name) for name in data}
+        self.size = config.runs * sum(
+            len(self._centers(metric)) * len(self._ks_for(name, init))
+            for name, metric, init in product(data, config.metrics, config.init)
+        )
+        check_limit(self.size, MAX_FITS, "fits in the study")
+
+    def cells(self) -> Iterator[Cell]:
+        for name, metric in product(self._data, self._config.metrics):
+            for k, init in product(self.ks[name], self._config.init):
+                if init != "truth" or k == self._data[name].true_k:
+                    yield from (Cell(name, metric, k, init, c) for c in self._centers(metric))
+
+    def batches(self, done: int, workers: int) -> Iterator[Batch]:
+        """All fits but the first `done`, cut so that every worker has a share."""
+        runs = self._config.runs
+        most = min(_MOST_BATCHED, (self.size - done) // (4 * workers))
+        for number, cell in enumerate(self.cells()):
+            facts = self._data[cell.dataset]
+            step = max(1, min(most, _BATCH_TERMS // (facts.rows * len(facts.features) * cell.k)))
+            for start in range(max(done - number * runs, 0), runs, step):
+                yield Batch(cell, range(start + 1, min(start + step, runs) + 1))
+
+    def _ks(self, name: str) -> tuple[int, ...]:
+        true_k = self._data[name].true_k
+        try:
+            ks = values_of_k(self._config.k, true_k)
+        except KmexpError as error:
+            raise KmexpError(f"{name}: {error}") from error
+        if "truth" in self._config.init and true_k not in ks:
+            cure = "Name a labels column" if true_k is None else f"Add {true_k} to k"
+            raise KmexpError(f"{name}: The start 'truth' runs only at the true k. {cure}.")
+        return ks
+
+    def _ks_for(self, name: str, init: str) -> tuple[int | None, ...]:
+        return (self._data[name].true_k,) if init == "truth" else self.ks[name]
+
+    def _centers(self, metric: str) -> list[str]:
+        default = METRICS[metric].default_center
+        return list(dict.fromkeys(default if c == "auto" else c for c in self._config.center))

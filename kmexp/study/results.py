@@ -1,0 +1,181 @@
+"""Reading a folder of results."""
+
+import math
+import sys
+from collections import defaultdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from kmexp.core.arrays import Floats, Ints
+from kmexp.core.kmeans import KMeansResult, fit_kmeans
+from kmexp.data.dataset import Dataset
+from kmexp.data.scaling import Scaling
+from kmexp.errors import KmexpError
+from kmexp.study.choice import Choice
+from kmexp.study.folder import UNFINISHED, record
+from kmexp.study.grid import Cell
+from kmexp.study.manifest import (
+    CENTROIDS,
+    CHOICE,
+    LABELS,
+    MANIFEST,
+    POINTS,
+    RUNS,
+    TRACE,
+    Manifest,
+    damaged,
+    file_checksum,
+    read_manifest,
+)
+from kmexp.study.sources import as_clustered, read_source
+from kmexp.study.work import KEYS, Work
+
+Row = Any  # a row of `Results.runs`, or anything else that gives its cells by name
+
+_TEXT = ("dataset", "metric", "init", "center", "stop", "note")
+_WHOLE = ("k", "run", "seed", "iterations", "iteration")
+
+
+class Results:
+    """A finished study. Files are read when first needed."""
+
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self.folder, self.manifest, self.config = folder, manifest, manifest.config
+        self._work: dict[str, Work] = {}
+
+    @classmethod
+    def open(cls, folder: str | Path) -> "Results":
+        """The results in a folder, if they are whole and as kmexp wrote them."""
+        folder = Path(folder)
+        finish = "Wait for it, or repeat the command that began it, which resumes."
+        unfinished = (folder / UNFINISHED).is_dir()
+        if not (folder / MANIFEST).is_file():
+            if unfinished:
+                raise KmexpError(f"The study in {folder} is unfinished. {finish}")
+            raise KmexpError(
+                f"{folder} holds no study. Make one with `kmexp run` or `kmexp fit`, or name the "
+                "folder that holds it."
+            )
+        results = cls(folder, read_manifest(folder))
+        results._verify()
+        if unfinished:
+            note = f"These are the earlier results in {folder}: a later study is unfinished."
+            print(note, finish, file=sys.stderr)
+        return results
+
+    def _verify(self) -> None:
+        for name, checksum in self.manifest.files.items():
+            if name == LABELS:  # the user's to edit or take away; nothing reads it back
+                continue
+            if not (path := self.folder / name).is_file():
+                raise KmexpError(f"{path} is missing. Restore it, or run the study again.")
+            if file_checksum(path) != checksum:
+                raise damaged(path, "it fails its checksum")
+
+    def record(self, path: Path) -> None:
+        """Call before writing a file into the folder, so that a later study may remove it."""
+        record(self.folder, [path.relative_to(self.folder).as_posix()])
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        runs = self._read(RUNS)
+        if "centroid_index" in runs and runs["centroid_index"].notna().all():
+            return runs.astype({"centroid_index": "int64"})
+        return runs
+
+    @cached_property
+    def trace(self) -> pd.DataFrame | None:
+        return self._read(TRACE) if self.config.trace else None
+
+    @cached_property
+    def choice(self) -> Choice | None:
+        if CHOICE not in self.manifest.files:
+            return None
+        return msgspec.json.decode((self.folder / CHOICE).read_bytes(), type=Choice)
+
+    def true_k(self, name: str) -> int | None:
+        return self.manifest.data[name].true_k
+
+    def scaling(self, name: str) -> Scaling:
+        """Its `undo` takes points and centers back to the original units."""
+        width = self._width(name)
+        offset, spread = self.manifest.data[name].scaling or ([0.0] * width, [1.0] * width)
+        return Scaling(np.array(offset), np.array(spread))
+
+    def dataset(self, name: str) -> Dataset:
+        """The points as they were clustered: scaled, if the config says so."""
+        return self._work_on(name).datasets[name]
+
+    def centers(self, row: Row) -> Floats:
+        if not self.config.centroids:
+            return self._repeat(row).centers
+        start, features = self._starts[tuple(row[key] for key in KEYS)], self._width(row["dataset"])
+        return self._coordinates[start : start + int(row["k"]) * features].reshape(-1, features)
+
+    def labels(self, row: Row) -> Ints:
+        # Only a converged run's labels are those that its last centers give.
+        if row["stop"] != "converged" or not self.config.centroids:
+            return self._repeat(row).labels
+        space, _ = self._work_on(row["dataset"]).prepared(row["dataset"], row["metric"])
+        return fit_kmeans(space, int(row["k"]), self.centers(row), "mean", max_iter=1).labels
+
+    def _repeat(self, row: Row) -> KMeansResult:
+        cell = Cell(*(row[key] for key in Cell._fields))
+        fit = self._work_on(cell.dataset).fit(cell._replace(k=int(cell.k)), int(row["run"]))
+        if not math.isclose(fit.cost, row["cost"], rel_tol=1e-9):
+            raise KmexpError(
+                f"This kmexp does not repeat the runs in {self.folder}. Run the study again."
+            )
+        return fit
+
+    def _work_on(self, name: str) -> Work:
+        if name not in self._work:
+            self._work[name] = Work(self.config, {name: self._load(name)})
+        return self._work[name]
+
+    def _load(self, name: str) -> Dataset:
+        number, facts = list(self.manifest.data).index(name), self.manifest.data[name]
+        source = self.config.datasets[number]
+        if source.path is not None:
+            with np.load(self.folder / POINTS) as copy:
+                points, classes = copy[f"points{number}"], copy.get(f"classes{number}")
+            return Dataset(name, points, facts.features, classes)
+        dataset, now = as_clustered(source, read_source(source))
+        if now.checksum != facts.checksum:
+            raise KmexpError(f"The data of {name} have changed since the study. Run it again.")
+        return dataset
+
+    def _width(self, name: str) -> int:
+        return len(self.manifest.data[name].features)
+
+    @cached_property
+    def _coordinates(self) -> Floats:
+        return self._read(CENTROIDS, ["value"])["value"].to_numpy(copy=True)
+
+    @cached_property
+    def _starts(self) -> dict[tuple[Any, ...], int]:
+        """Where each run's coordinates begin in centroids.csv."""
+        sizes = self.runs["k"] * self.runs["dataset"].map(self._width)
+        keys = self.runs[list(KEYS)].itertuples(index=False, name=None)
+        return dict(zip(keys, sizes.cumsum() - sizes, strict=True))
+
+    def _read(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
+        kinds = dict.fromkeys(_TEXT, "str") | dict.fromkeys(_WHOLE, "int64")
+        frame = pd.read_csv(
+            self.folder / name,
+            usecols=columns,
+            dtype=defaultdict(lambda: "float64", kinds),
+            keep_default_na=False,  # a data set may be called "NA"
+            na_values=[""],
+            float_precision="round_trip",
+            encoding="utf-8",
+        )
+        if "dataset" in frame:  # an apostrophe may guard a name from spreadsheets
+            names = dict(zip(frame["dataset"].unique(), self.manifest.data, strict=True))
+            frame["dataset"] = frame["dataset"].map(names)
+        return frame
