@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kmexp.core.arrays import Floats, Ints
 from kmexp.core.compiled import kernel
@@ -18,6 +19,10 @@ class Grouping(NamedTuple):
     rows: Ints  # of each slot
     starts: Ints  # each cluster's first block, and then the number of blocks
     sizes: Ints  # of each cluster
+
+    def real(self) -> NDArray[np.bool]:
+        """Which slots hold a point of their own, and not a repeat."""
+        return np.append(True, self.rows[1:] != self.rows[:-1])
 
 
 def group(space: Space, labels: Ints, sizes: Ints) -> Grouping:

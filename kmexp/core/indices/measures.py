@@ -80,7 +80,7 @@ class Measures:
         """The least, over pairs of clusters, of their points' mean distance to the other center."""
         blocks, rows, starts, sizes = self._grouping
         formula, slots = self.space.metric.formula, starts * WIDTH
-        real = np.append(True, rows[1:] != rows[:-1])
+        real = self._grouping.real()
         least = np.inf
         for cluster in range(self.k - 1):
             later, first = slice(cluster + 1, None), slots[cluster + 1]

@@ -1,0 +1,1 @@
+"""kmexp beside its peers. Run `make bench`, or `python -m benchmarks --help`."""

@@ -1,0 +1,183 @@
+"""The library against its peers, on the same data, starts and cores."""
+
+import logging
+import math
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from importlib.util import find_spec
+
+import faiss
+import numpy as np
+from bkmeans import BKMeans
+from genieclust.cluster_validity import generalised_dunn_index
+from sklearn.cluster import KMeans
+from sklearn.metrics import pairwise_distances_chunked, silhouette_score
+
+import kmexp
+from benchmarks.inputs import blobs, first_distinct, noise
+from benchmarks.measure import race_row, time_call, time_process
+from kmexp.core.kmeans import fit_kmeans
+from kmexp.core.space import Space
+from kmexp.core.threads import cores, using
+from kmexp.data.catalogue import load
+
+KMEANS_CASES = [
+    (blobs, 5_000, 2, 15),
+    (blobs, 5_000, 3, 15),
+    (blobs, 100_000, 2, 100),
+    (noise, 100_000, 3, 20),
+    (blobs, 1_000_000, 2, 20),
+    (blobs, 1_000_000, 3, 20),
+    (blobs, 5_000, 16, 10),
+    (noise, 20_000, 16, 20),
+    (blobs, 100_000, 16, 100),
+    (blobs, 50_000, 64, 50),
+    (noise, 20_000, 64, 20),
+    (blobs, 20_000, 256, 50),
+    (noise, 10_000, 256, 20),
+]
+
+
+def _kmeans_peers(points, start, ours):
+    """Each peer's fit, checked against ours."""
+    k, single = len(start), points.astype(np.float32)
+    options = {"init": start, "n_init": 1, "tol": 0, "max_iter": 1000}
+    models = {
+        "scikit-learn": KMeans(k, **options),
+        "scikit-learn (elkan)": KMeans(k, algorithm="elkan", **options),
+    }
+    if find_spec("sklearnex"):
+        from sklearnex.cluster import KMeans as IntelKMeans
+
+        logging.getLogger("sklearnex").setLevel(logging.ERROR)
+        models["intelex"] = IntelKMeans(k, **options)
+
+    def fit_faiss():
+        """It has no test for unchanged labels, so it is given our number of passes."""
+        model = faiss.Kmeans(
+            points.shape[1], k, niter=ours.iterations, max_points_per_centroid=len(points)
+        )
+        return model.train(single, init_centroids=start.astype(np.float32))
+
+    peers = {name: time_call(partial(model.fit, points)) for name, model in models.items()}
+    for name, peer in peers.items():
+        assert np.array_equal(peer.result.labels_, ours.labels), f"{name} disagrees"
+    peers["faiss"] = time_call(fit_faiss)
+    assert math.isclose(peers["faiss"].result, ours.sse, rel_tol=0.01), "faiss disagrees"
+    return peers
+
+
+def _fit_as_a_study_does(points, start, fits):
+    """One sort for all fits, and one fit to a core."""
+    space = Space(points, "euclidean")
+
+    def fit(_):
+        with using(1):
+            return fit_kmeans(space, len(start), start).sse
+
+    with ThreadPoolExecutor(cores()) as pool:
+        return list(pool.map(fit, range(fits)))
+
+
+def kmeans():
+    for make, rows, features, k in KMEANS_CASES:
+        points = make(rows, features, k)
+        start = first_distinct(points, k)
+        ours = time_call(partial(kmexp.kmeans, points, k, init=start), memory=True)
+        peers = _kmeans_peers(points, start, ours.result)
+        work = f"`kmeans`, {make.__name__} {rows:,} × {features}, k = {k}"
+        yield race_row(work, ours, peers, 5 if features <= 3 else 2)
+        if features <= 3:
+            fits = cores() * (25 if rows < 10_000 else 5)
+            study = time_call(partial(_fit_as_a_study_does, points, start, fits))
+            each = study._replace(seconds=study.seconds / fits)
+            yield race_row("… per fit within a study", each, peers, 10)
+
+
+def _time_per_pass(points, k, metric, center="mean"):
+    space, start = Space(points, metric), first_distinct(points, k)
+    timing = time_call(partial(fit_kmeans, space, k, start, center, max_iter=30))
+    return timing._replace(seconds=timing.seconds / timing.result.iterations)
+
+
+def metrics():
+    for rows, features, k in (5_000, 2, 15), (1_000_000, 2, 20), (20_000, 64, 20):
+        points = blobs(rows, features, k, overlap=2)
+        euclidean = {"our Euclidean": _time_per_pass(points, k, "euclidean")}
+        for metric in "manhattan", "chebyshev", "canberra":
+            work = f"{metric} pass, {rows:,} × {features}"
+            yield race_row(work, _time_per_pass(points, k, metric), euclidean, 2, at_most=True)
+
+
+def _mean_sse(fit, seeds):
+    return np.mean([fit(seed) for seed in range(seeds)])
+
+
+def refined():
+    for name, seeds in ("s4", 10), ("a3", 10), ("birch1", 2), ("birch2", 2):
+        data = load(name)
+        points, k = data.points, data.classes.max() + 1
+
+        def ours(seed, points=points, k=k):
+            return kmexp.kmeans(points, k, seed=seed).sse
+
+        def theirs(seed, points=points, k=k):
+            return BKMeans(n_clusters=k, random_state=seed).fit(points).inertia_
+
+        mine, peer = (time_call(partial(_mean_sse, fit, seeds)) for fit in (ours, theirs))
+        assert mine.result <= peer.result * 1.0001, "bkmeans found a lower SSE"
+        work = f"`refined`, {name}, {seeds} fits, SSE {mine.result / peer.result - 1:+.3%}"
+        yield race_row(work, mine, {"bkmeans": peer}, 3)
+
+
+def _chunked_dunn(points, labels):
+    def extremes(distances, start):
+        same = labels[start : start + len(distances), None] == labels
+        across = distances.min(axis=1, where=~same, initial=np.inf)
+        return across, distances.max(axis=1, where=same, initial=0)
+
+    chunks = list(pairwise_distances_chunked(points, reduce_func=extremes, working_memory=32))
+    return min(low.min() for low, _ in chunks) / max(high.max() for _, high in chunks)
+
+
+def _clustered(rows, features, k=15):
+    points = blobs(rows, features, k)
+    return points, kmexp.kmeans(points, k).labels
+
+
+def indices():
+    genieclust = {"genieclust": partial(generalised_dunn_index, lowercase_d=1, uppercase_d=1)}
+    for index, rows, features, peers, target in [
+        ("dunn", 5_000, 2, genieclust, 100),
+        ("dunn", 100_000, 2, genieclust, 1000),
+        ("dunn", 20_000, 64, genieclust | {"chunked scikit-learn": _chunked_dunn}, 2),
+        ("silhouette", 5_000, 2, {"scikit-learn": silhouette_score}, 25),
+        ("silhouette", 20_000, 2, {"scikit-learn": silhouette_score}, 25),
+        ("silhouette", 20_000, 64, {"scikit-learn": silhouette_score}, 2),
+    ]:
+        clustering = _clustered(rows, features)
+        ours = time_call(partial(kmexp.score, *clustering, index), memory=True)
+        theirs = {name: time_call(partial(peer, *clustering)) for name, peer in peers.items()}
+        for name, peer in theirs.items():
+            assert math.isclose(peer.result, ours.result, rel_tol=1e-6), f"{name} disagrees"
+        yield race_row(f"{index}, {rows:,} × {features}", ours, theirs, target)
+
+
+_FIT_AND_SCORE = """
+import kmexp
+from benchmarks.inputs import blobs
+points = blobs(1_000_000, 2, 20)
+kmexp.dunn(points, kmexp.kmeans(points, 20, init="random").labels)
+"""
+
+
+def scaling():
+    peak = time_process(sys.executable, "-c", _FIT_AND_SCORE).peak_bytes
+    for work, measure in {
+        "k-means pass": lambda rows: _time_per_pass(blobs(rows, 2, 20), 20, "euclidean"),
+        "dunn": lambda rows: time_call(partial(kmexp.dunn, *_clustered(rows, 2, 20))),
+    }.items():
+        small, large = measure(100_000), measure(1_000_000)._replace(peak_bytes=peak)
+        work += ", 1,000,000 × 2 (memory of the whole process)"
+        yield race_row(work, large, {"itself on 100,000": small}, 15, at_most=True)

@@ -1,0 +1,83 @@
+"""Timing calls and processes, and putting the outcome in a row."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+import tracemalloc
+from typing import Any, NamedTuple
+
+_ENOUGH_SECONDS = 0.5
+_SLOW_SECONDS = 4
+
+
+class Timing(NamedTuple):
+    seconds: float
+    result: Any = None
+    peak_bytes: int | None = None
+
+
+def time_call(call, memory=False, most=25):
+    """The median of 3 to `most` calls after a warm-up. A slow call is its own warm-up."""
+    time.sleep(0.25)  # the last contender's threads may still be spinning
+    times = []
+    while len(times) < 4 or (len(times) <= most and sum(times[1:]) < _ENOUGH_SECONDS):
+        start = time.perf_counter()
+        result = call()
+        times.append(time.perf_counter() - start)
+        if min(times) > _SLOW_SECONDS and not memory:
+            break
+    peak = None
+    if memory:  # kernels allocate nothing, so NumPy's arrays are all there is
+        tracemalloc.start()
+        call()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    return Timing(statistics.median(times[1:] or times), result, peak)
+
+
+# A child inherits its parent's peak memory, so a small process stands between the two.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def time_process(*command, repeats=1, **variables):
+    """The median time and the greatest resident memory of a whole process."""
+    arguments = [sys.executable, "-c", _MEASURE, *map(str, command)]
+    times, peaks = [], []
+    for _ in range(repeats):
+        done = subprocess.run(arguments, env=os.environ | variables, capture_output=True, text=True)
+        if done.returncode:
+            raise RuntimeError(done.stderr)
+        seconds, peak = done.stdout.split()
+        times.append(float(seconds))
+        peaks.append(int(peak) * (1 if sys.platform == "darwin" else 1024))
+    return Timing(statistics.median(times), None, max(peaks))
+
+
+def duration(seconds):
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
+
+
+def megabytes(count):
+    return "" if count is None else f"{count / 1e6:,.{1 if count < 1e7 else 0}f} MB"
+
+
+def race_row(work, ours, peers, target, at_most=False):
+    """How many times faster we are than the fastest peer or, with `at_most`, how many slower."""
+    name, theirs = min(peers.items(), key=lambda peer: peer[1].seconds)
+    ratio = ours.seconds / theirs.seconds if at_most else theirs.seconds / ours.seconds
+    met = ratio <= target if at_most else ratio >= target
+    return {
+        "work": work,
+        "kmexp": duration(ours.seconds),
+        "against": f"{name}, {duration(theirs.seconds)}",
+        "ratio": f"{ratio:,.{1 if ratio < 100 else 0}f}×" + (" the time" if at_most else ""),
+        "target": f"{'≤ ' if at_most else ''}{target:,}×" + ("" if met else " **missed**"),
+        "peak memory": megabytes(ours.peak_bytes),
+    }
