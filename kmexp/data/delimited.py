@@ -11,7 +11,7 @@ from charset_normalizer import from_bytes
 from kmexp.data.numbers import unit_of
 from kmexp.errors import KmexpError
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]  # the first that fits wins
 _ONE_COLUMN = "\x1f"  # a delimiter that no file holds
 _DELIMITERS = ("\t", ";", ",", "|", " ", _ONE_COLUMN)  # the first wins a tie
 _SAMPLE_CHARACTERS = 2**16
@@ -19,10 +19,11 @@ _SAMPLE_ROWS = 100
 
 
 def decode(content: bytes) -> str:
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100).best()
-    if match is None:
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100)
+    if not matches:
         raise KmexpError("It is not text in a known encoding. Save it as UTF-8 CSV or as xlsx.")
-    return str(match)
+    # The library's own ranking looks for prose, and can prefer garbled letters to symbols.
+    return str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding)))
 
 
 def find_delimiter(text: str) -> str:

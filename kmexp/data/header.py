@@ -60,13 +60,13 @@ def find_header(cells: list[list[str]], lines: list[int], width: int) -> tuple[i
         row = rows[at]
         if row.is_data and header is not None:
             break
+        if header == at - 1 and _holds_units(row):
+            return header, at + 1
         # A title fills few cells. So may a header, if its first cell is blank.
         if 2 * row.filled <= in_use and (row.filled < in_use - 1 or row.cells[0].strip()):
             continue
         if row.is_data:
             return (at, at + 1) if _names_columns(row, rows[at + 1 :]) else (None, _start(rows, at))
-        if header == at - 1 and row.words and _holds_units(row):
-            return header, at + 1
         if row.may_be_header and (header is None or _is_better_header(row, rows[header])):
             header = at
     return (None, 0) if header is None else (header, header + 1)
@@ -99,7 +99,7 @@ def _is_better_header(row: _Row, earlier: _Row) -> bool:
 
 
 def _holds_units(row: _Row) -> bool:
-    return not row.numbers and all(map(_UNIT.fullmatch, row.words))
+    return bool(row.words) and not row.numbers and all(map(_UNIT.fullmatch, row.words))
 
 
 def _start(rows: list[_Row], at: int) -> int:

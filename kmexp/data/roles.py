@@ -21,6 +21,8 @@ _IDENTIFIER = re.compile(
 _ID = re.compile(r"(.* )?u?id|id [^(\[]*")
 _LONG_CODE = re.compile(r"(tele)?phone|ticket|account|code|ref|reference")
 _DATE = re.compile(r"(.* )?((?<!to )date|datetime|timestamp|datum|dob)|date of .*|\w+ed at")
+_MOMENT = re.compile(r"when|day|month|created|updated|joined|born")
+_SPREADSHEET_DAYS = re.compile(r"[2-4]\d{4}(\.\d+)?")  # 1954 to 2036
 _ROW_NAMES = re.compile(rf"|#|index|idx|{_PEOPLE}")
 _COUNTER = re.compile(rf"no|nr|n°|num|number|obs|s ?no|key|level 0|{_THINGS}")
 _FRACTION = re.compile(r"\d*(\.|,(?!\d{3}$))0*[1-9]\d*")
@@ -36,6 +38,8 @@ def why_not_measured(name: str, sample: Column) -> str | None:
     if re.fullmatch(r"cluster|previous cluster.*", words):
         return "an earlier clustering"
     if _DATE.fullmatch(words) and lengths[0] >= 5:  # 20240131, or days or seconds since an epoch
+        return "dates"
+    if _MOMENT.fullmatch(words) and all(map(_SPREADSHEET_DAYS.fullmatch, cells)):
         return "dates"
     if _IDENTIFIER.fullmatch(words):
         return "an identifier"

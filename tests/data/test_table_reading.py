@@ -53,6 +53,7 @@ SAME = {
     "details": "Site,North\nSamples,4\n\n" + CLEAN,
     "numeric details": "Samples,4,\nYear,2024,\n,,\n" + NAMED,
     "group names": ",Size,\n" + NAMED,
+    "one unit": "name,width,height\n,$,\n" + NAMED.partition("\n")[2],
     "units row": "width,height\ncm,(kg)\n" + BODY,
     "numpy header": "# width height\n" + BODY.replace(",", " "),
     "comment": CLEAN.replace("20.5", "# second day\n20.5"),
@@ -166,6 +167,7 @@ def test_an_ambiguous_number_follows_the_other_columns_or_the_option(read):
         ("date", [20240101, 20240102, 20240105, 20240301], "dates"),
         ("when", ["2024-01-01", "01.02.2024", "3/4/24", "12:30"], "dates"),
         ("day", ["1 Jan", "2 Jan", "3 Jan", "4 Jan"], "text"),
+        ("when", [45292, 45293, 45300.5, 45400], "dates"),
         ("place", ["1st", "2nd", "3rd", "4th"], "text"),
         ("seat", ["12A", "14B", "3C", "9D"], "text"),
         ("batch", ["2020_1", "2020_2", "2021_1", "2021_2"], "text"),
@@ -191,6 +193,14 @@ def test_what_is_no_measurement_is_left_out_and_named(read, name, cells, reason)
 )
 def test_a_measurement_is_never_an_identifier(read, name, cells):
     assert read(beside(name, cells)).dataset.points[:, 0].tolist() == cells
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("name", ["−", "°±²", "é", "犬", "№ ℃", "✅", "Вес"])
+def test_unicode_is_never_garbled(read, encoding, name):
+    dataset = read(f"{name},y\n−1.0,2\n−1.25,3\n".encode(encoding)).dataset
+    assert dataset.features == (name, "y")
+    assert dataset.points.tolist() == [[-1, 2], [-1.25, 3]]
 
 
 def test_row_numbers_in_long_tables(read):
