@@ -5,8 +5,10 @@ from typing import Any
 import click
 
 from kmexp.cli.fetch import fetch
+from kmexp.cli.fit import fit
 from kmexp.cli.report import anova, claims, plot, report
 from kmexp.cli.run import run
+from kmexp.cli.score import score
 from kmexp.errors import KmexpError
 
 
@@ -43,3 +45,5 @@ main.add_command(report)
 main.add_command(anova)
 main.add_command(claims)
 main.add_command(plot)
+main.add_command(fit)
+main.add_command(score)

@@ -15,7 +15,7 @@ class Candidate(Struct, frozen=True):
 
 
 class Structure(Struct, frozen=True):
-    """The data beside reference data that have no clusters, at the k that favours the data most."""
+    """The data beside noise: at the first k where they fit better, or else where they come closest."""
 
     clustered: bool
     k: int
@@ -29,6 +29,7 @@ class Choice(Struct, frozen=True, kw_only=True):
     candidates: tuple[Candidate, ...]  # by rising k
     votes: dict[str, int]  # each index's best k; empty if there was one k only
     structure: Structure | None  # None if the rows are too few to tell
+    agreement: dict[str, float]  # the chosen run's scores against true classes, if any
     estimated: tuple[str, ...]  # the indices that were estimated on `config.sample` rows
     warnings: tuple[str, ...]  # sentences: no real clusters, k at an edge, a dominant column
     notes: tuple[str, ...]  # sentences: the rows and columns left out of the table

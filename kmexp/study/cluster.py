@@ -42,7 +42,9 @@ def _run(name: str, batch: Batch) -> Lines:
 @contextmanager
 def cluster_pool(work: Work, address: str) -> Iterator[Pool]:
     with _cluster_faults(f"Cannot reach a Dask scheduler at {address}", "Check the address."):
-        client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client: Any = Client(  # type: ignore[no-untyped-call]
+            address, timeout=_CONNECT_SECONDS, set_as_default=False
+        )
     name = f"kmexp-{uuid.uuid4().hex}"
     faults = partial(_cluster_faults, f"The cluster at {address} failed", _RESUME)
 

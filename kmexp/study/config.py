@@ -180,7 +180,7 @@ def _check_source(source: Source) -> None:
         )
     elif source.labels or source.decimal:
         raise KmexpError(
-            f"{source.name} comes from the catalogue, with its true classes. "
+            f"{source.name} comes from the catalogue, with its true classes in the column 'class'. "
             "Leave out labels and decimal."
         )
 

@@ -44,7 +44,8 @@ def claimed(folder: Path, manifest: Manifest, force: bool) -> Iterator[Path]:
         if not force:
             _require_free(folder, manifest)
         staging = folder / UNFINISHED
-        if _readable(staging) != manifest:
+        begun = _readable(staging)
+        if begun is None or replace(begun, files={}) != manifest:
             if staging.exists():
                 shutil.rmtree(staging)
             write_manifest(staging, manifest)

@@ -13,6 +13,7 @@ import pandas as pd
 
 from kmexp.core.arrays import Floats, Ints
 from kmexp.core.kmeans import KMeansResult, fit_kmeans
+from kmexp.core.space import Space
 from kmexp.data.dataset import Dataset
 from kmexp.data.scaling import Scaling
 from kmexp.errors import KmexpError
@@ -121,8 +122,11 @@ class Results:
         # Only a converged run's labels are those that its last centers give.
         if row["stop"] != "converged" or not self.config.centroids:
             return self._repeat(row).labels
-        space, _ = self._work_on(row["dataset"]).prepared(row["dataset"], row["metric"])
-        return fit_kmeans(space, int(row["k"]), self.centers(row), "mean", max_iter=1).labels
+        centers = self.centers(row)
+        return fit_kmeans(self.space(row), len(centers), centers, "mean", max_iter=1).labels
+
+    def space(self, row: Row) -> Space:
+        return self._work_on(row["dataset"]).prepared(row["dataset"], row["metric"])[0]
 
     def _repeat(self, row: Row) -> KMeansResult:
         cell = Cell(*(row[key] for key in Cell._fields))

@@ -40,7 +40,7 @@ def run_summary(folder: Path) -> str:
 def aligned(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     cells = [[_shown(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  " + "  ".join(map(str.rjust, row, widths)) for row in cells)
+    return "\n".join("  " + "  ".join(map(str.rjust, row, widths)).rstrip() for row in cells)
 
 
 def printable(text: str) -> str:
