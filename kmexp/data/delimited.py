@@ -6,12 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from kmexp.data.numbers import unit_of
 from kmexp.errors import KmexpError
 
-_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]  # the first that fits wins
 _ONE_COLUMN = "\x1f"  # a delimiter that no file holds
 _DELIMITERS = ("\t", ";", ",", "|", " ", _ONE_COLUMN)  # the first wins a tie
 _SAMPLE_CHARACTERS = 2**16
@@ -19,11 +18,8 @@ _SAMPLE_ROWS = 100
 
 
 def decode(content: bytes) -> str:
-    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100)
-    if not matches:
-        raise KmexpError("It is not text in a known encoding. Save it as UTF-8 CSV or as xlsx.")
-    # The library's own ranking looks for prose, and can prefer garbled letters to symbols.
-    return str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding)))
+    """A byte-order mark decides; without one, the first encoding that fits."""
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def find_delimiter(text: str) -> str:

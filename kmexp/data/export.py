@@ -23,7 +23,7 @@ def write_csv(path: Path, header: list[str], columns: list[Column]) -> None:
     encoding = "utf-8" if all("".join(cells).isascii() for cells in texts) else "utf-8-sig"
     step = max(_CHUNK_CELLS // len(columns), 1)
     with replacing(path) as temporary, temporary.open("w", encoding=encoding, newline="") as file:
-        file.write(",".join(_escaped(header)) + "\n")
+        file.write(",".join(escaped(header)) + "\n")
         for start in range(0, len(columns[0]), step):
             chunk = [_cells(column[start : start + step]) for column in columns]
             file.write("\n".join(map(",".join, zip(*chunk, strict=True))) + "\n")
@@ -31,14 +31,14 @@ def write_csv(path: Path, header: list[str], columns: list[Column]) -> None:
 
 def _cells(column: Column) -> list[str]:
     if column.dtype == object:
-        return _escaped(column.tolist())
+        return escaped(column.tolist())
     cells = list(map(str, column if column.dtype == np.float32 else column.tolist()))
     for row in np.flatnonzero(np.isnan(column)):
         cells[row] = ""
     return cells
 
 
-def _escaped(cells: list[str]) -> list[str]:
+def escaped(cells: list[str]) -> list[str]:
     """An apostrophe keeps a formula as text. Numbers, negative ones too, stay as they are."""
     joined = "\0" + "\0".join(cells) + "\0"
     if _SUSPECT.search(joined):

@@ -108,7 +108,7 @@ def _parquet(content: bytes) -> Sheet:
         import pyarrow
         import pyarrow.parquet
     except ImportError as error:
-        raise KmexpError("Parquet needs an extra: pip install 'kmexp[parquet]'.") from error
+        raise KmexpError("Parquet needs one more package: pip install pyarrow") from error
     try:
         file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(content))
         shape = file.metadata.num_rows, file.metadata.num_columns

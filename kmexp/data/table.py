@@ -121,9 +121,14 @@ def _renamings(header: list[str], names: list[str]) -> list[str]:
 
 
 def _position(name: str, names: list[str]) -> int:
-    if (tidy := " ".join(name.split())) not in names:
+    """Letter case matters only where two columns differ in nothing else."""
+    tidy = " ".join(name.split())
+    if tidy in names:
+        return names.index(tidy)
+    alike = [at for at, other in enumerate(names) if other.casefold() == tidy.casefold()]
+    if len(alike) != 1:
         raise unknown_name("column", name, names)
-    return names.index(tidy)
+    return alike[0]
 
 
 def _class_numbers(column: Column) -> NDArray[np.intp]:

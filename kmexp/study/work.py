@@ -10,7 +10,7 @@ from kmexp.core.indices.agreement import Truth
 from kmexp.core.kmeans import KMeansResult, fit_kmeans
 from kmexp.core.space import Space
 from kmexp.data.dataset import Dataset
-from kmexp.data.export import _escaped as escaped
+from kmexp.data.export import escaped
 from kmexp.errors import KmexpError
 from kmexp.study.config import Config
 from kmexp.study.grid import Batch, Cell

@@ -133,7 +133,7 @@ def test_parquet_columns_of_every_kind(tmp_path):
 def test_parquet_without_the_extra_names_it(tmp_path, monkeypatch):
     FRAME.to_parquet(tmp_path / "t.parquet")
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(KmexpError, match=r"kmexp\[parquet\]"):
+    with pytest.raises(KmexpError, match="pip install pyarrow"):
         read_table(tmp_path / "t.parquet")
 
 

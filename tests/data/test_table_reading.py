@@ -211,7 +211,7 @@ def test_row_numbers_in_long_tables(read):
 
 
 def test_chosen_columns_override_and_keep_their_order(read):
-    table = read(beside("id", [4, 3, 2, 1]), columns=["height", "id"])
+    table = read(beside("id", [4, 3, 2, 1]), columns=["Height", "id"])
     assert table.dataset.points.tolist() == [[10, 4], [11, 3], [40, 2], [42, 1]]
     assert "'width'" in table.notes[0]
     table = read(beside("paid", ["yes", "No", "", "yes"]), columns=["paid"])
