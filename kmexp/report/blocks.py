@@ -43,9 +43,11 @@ class Section:
     files: dict[str, pd.DataFrame] = field(default_factory=dict)  # CSVs, by path in the folder
 
 
-def listing(items: Iterable[object]) -> str:
-    """As in a sentence: "a", "a and b", "a, b and c"."""
+def listing(items: Iterable[object], most: int = 20) -> str:
+    """As in a sentence: "a", "a and b", "a, b and c", or "a, b and 9 more"."""
     *others, last = map(str, items)
+    if len(others) >= most:
+        others, last = others[: most - 1], f"{len(others) + 2 - most:,} more"
     return f"{', '.join(others)} and {last}" if others else last
 
 

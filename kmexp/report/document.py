@@ -57,7 +57,7 @@ def _wanted(results: Results) -> list[str]:
     """A fit seeks one clustering, and a study compares many."""
     if results.choice is None:
         return [name for name in PARTS if name != "choice"]
-    return ["choice", "clusterings", "convergence", *["index_league"] * ("ari" in results.runs)]
+    return ["choice", "clusterings", "convergence"]
 
 
 def _about(results: Results) -> str:

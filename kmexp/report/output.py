@@ -22,7 +22,9 @@ def write_tables(results: Results, section: Section) -> list[Path]:
         paths.append(results.folder / name)
         results.record(paths[-1])
         cells = frame.astype(object).map(str).where(frame.notna(), "")
-        write_csv(paths[-1], list(frame), [column.to_numpy(object) for _, column in cells.items()])
+        write_csv(
+            paths[-1], list(frame.columns), [column.to_numpy(object) for _, column in cells.items()]
+        )
     return paths
 
 

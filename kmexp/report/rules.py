@@ -116,10 +116,11 @@ def _printed_value(repeat: Repeat) -> Outcome:
 def _printed_rank(repeat: Repeat) -> Outcome:
     ours, printed = (
         # A run that found the same clustering ties with it, whatever its last bits.
-        int((repeat.dunn[0] < value * (1 - 1e-9)).sum()) + 1
+        int((repeat.dunn[0] < value * (1 - 1e-9)).sum())
         for value in (repeat.recomputed, PRINTED_DUNN)
     )
-    return 20 <= ours <= 40, f"rank {ours} from the bottom; the printed value would rank {printed}"
+    evidence = f"{ours} of 200 runs score below the recomputed value, {printed} below the printed"
+    return 20 <= ours + 1 <= 40, evidence
 
 
 CLAIMS = (

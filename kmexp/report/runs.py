@@ -12,17 +12,21 @@ from kmexp.report.blocks import NotApplicable
 from kmexp.study.results import Results
 
 FACTORS = ("k", "metric", "init", "center", "dataset")
+FEW_SETTINGS = 4
 
 
 def varied(runs: pd.DataFrame) -> list[str]:
-    """The factors that take several values. A center that only follows the metric is not one."""
-    factors = [factor for factor in FACTORS if runs[factor].nunique() > 1]
-    follows = runs.groupby("metric")["center"].nunique().max() == 1
-    return [factor for factor in factors if not (factor == "center" and follows)]
+    """The factors that vary on their own: k may only follow the set, and the center the metric."""
+    levels = {factor: runs[factor].nunique() for factor in FACTORS}
+    for factor, leader in ("k", "dataset"), ("center", "metric"):
+        levels[factor] = runs.groupby(leader)[factor].nunique().max()
+    return [factor for factor, count in levels.items() if count > 1]
 
 
 def scored(results: Results) -> tuple[Index, pd.DataFrame]:
     """The index to report on, and the runs that have a value of it. Dunn is first in line."""
+    if not results.config.indices:
+        raise NotApplicable("The study has no index.")
     for name in sorted(results.config.indices, key=lambda name: name != "dunn"):
         if len(runs := results.runs.dropna(subset=name)):
             return INDICES[name], runs
@@ -44,11 +48,12 @@ def best_runs(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def kept_runs(results: Results) -> pd.DataFrame:
-    """The best run of each setting; for a fit, the one at the chosen k comes first."""
+    """The best run of each setting. Of a fit, the chosen one first, or alone if there are many."""
     kept = best_runs(results.runs)
-    if results.choice is None:
+    if (choice := results.choice) is None:
         return kept
-    return kept.sort_values("k", key=lambda k: k != results.choice.k, kind="stable")
+    chosen = kept["k"] == choice.k
+    return kept[chosen] if len(kept) > FEW_SETTINGS else pd.concat([kept[chosen], kept[~chosen]])
 
 
 def describe(results: Results, row: pd.Series) -> str:

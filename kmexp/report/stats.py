@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.oneway import anova_oneway
 from statsmodels.stats.proportion import proportion_confint
@@ -52,7 +52,9 @@ class FTest:
 
         def bound(level: float) -> float:
             def excess(shift: float) -> float:
-                return float(stats.ncf.cdf(statistic, self.df, self.df_error, shift)) - level
+                below = special.ncfdtr(self.df, self.df_error, shift, statistic)
+                # Far into either tail, SciPy gives NaN for what is 0 or 1.
+                return float(shift < statistic * self.df if np.isnan(below) else below) - level
 
             if excess(0) <= 0:
                 return 0.0
@@ -165,4 +167,4 @@ def rank_correlation(x: Floats, y: Floats) -> float:
     both = ~(np.isnan(x) | np.isnan(y))
     if not both.any() or np.ptp(x[both]) == 0 or np.ptp(y[both]) == 0:
         return np.nan
-    return float(np.corrcoef(stats.rankdata([x[both], y[both]], axis=1))[0, 1])
+    return float(np.corrcoef(stats.rankdata(x[both]), stats.rankdata(y[both]))[0, 1])

@@ -11,7 +11,7 @@ from kmexp.report.blocks import Block, Picture, Table
 
 _WIDTH = 100
 # "_" inside a word is plain. ":", "." and "@" would make links of names such as "www.a.org".
-_MARKUP = re.compile(r"[\\`*\[\]<>|$&~#@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.")
+_MARKUP = re.compile(r"[\\`*\[\]>|$&~#@]|<(?! )|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.")
 _LIST_MARK = re.compile(r"^(\d*)([-+]|(?<=\d)[.)])(?!\d)")
 
 
@@ -41,6 +41,17 @@ def number(value: float, digits: int = 4) -> str:
     if pd.isna(value):
         return "–"
     return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:z,.{digits}g}"
+
+
+def percent(share: float) -> str:
+    """Whole numbers, except where that would turn "rarely" to "never" or "mostly" to "always"."""
+    return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def shares_as_text(table: pd.DataFrame) -> list[str]:
+    """The columns share, low and high, as "77% (68% to 84%)"."""
+    shares = table[["share", "low", "high"]].map(percent).to_numpy()
+    return [f"{share} ({low} to {high})" for share, low, high in shares]
 
 
 def terminal(blocks: Iterable[Block]) -> str:
@@ -85,7 +96,7 @@ def markdown(block: Block) -> str:
         return escaped(block)
     caption = escaped(block.caption)
     if isinstance(block, Picture):
-        return f"![{caption}](figures/{block.name}.png)\n\n*{caption}*"
+        return f"![{block.name}](figures/{block.name}.png)\n\n*{caption}*"
     rows, numeric = cells(block.frame)
     header, *body = ([escaped(cell) for cell in row] for row in rows)
     rule = ["--:" if right else "---" for right in numeric]

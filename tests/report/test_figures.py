@@ -20,7 +20,7 @@ from kmexp.report.figures.scatter import (
 def small_scatter(names=("x", "y")):
     points = np.random.RandomState(0).normal(size=(20, 2))
     views = [View.of(points, names)]
-    return lambda: numbered_clusters(views, points, np.arange(20) % 2, points[:2])
+    return lambda: numbered_clusters(views, points, np.arange(20) % 2, points[:2], np.arange(2))
 
 
 @pytest.mark.parametrize(
@@ -42,9 +42,9 @@ def test_names_are_not_read_as_mathematics():
 def test_boxes_are_matplotlibs():
     values = np.random.RandomState(3).lognormal(size=60)
     runs = pd.DataFrame({"dataset": "a", "metric": "euclidean", "k": 3, "dunn": values})
-    (ax,) = box_plots(runs, "dunn", "Dunn", {"a": None}).axes
+    (ax,) = box_plots(runs, "k", "dunn", "Dunn", {"a": None}).axes
     (expected,) = boxplot_stats(values)
-    whisker, box, median = (drawn.get_paths()[0].vertices[:, 1] for drawn in ax.collections)
+    whisker, box, _, median = (drawn.get_paths()[0].vertices[:, 1] for drawn in ax.collections)
     assert whisker == pytest.approx([expected["whislo"], expected["whishi"]])
     assert [box.min(), median[0], box.max()] == pytest.approx(
         [expected[q] for q in ("q1", "med", "q3")]

@@ -55,6 +55,14 @@ def test_the_interval_of_eta_squared_equals_statsmodels():
     assert stats.FTest(0.1, 3, 100.0, 96).eta_interval()[0] == 0
 
 
+@pytest.mark.parametrize("df", [1, 4, 199, 2000])
+@pytest.mark.parametrize("df_error", [1, 30, 400, 80_000])
+def test_the_interval_is_found_for_any_size_of_effect(df, df_error):
+    for ss in 0, 1e-6, 0.01, 0.4, 1, 7, 1000:
+        low, high = stats.FTest(ss, df, 1.0, df_error).eta_interval()
+        assert 0 <= low <= high < 1
+
+
 def test_the_interval_holds_its_estimate_in_a_huge_study():
     test = stats.FTest(ss=30.0, df=3, ss_error=100.0, df_error=1_000_000)
     low, high = test.eta_interval()

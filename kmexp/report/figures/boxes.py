@@ -13,32 +13,32 @@ from kmexp.report.figures.canvas import BAND, COLORS, add_legend, key, panels, s
 
 
 def box_plots(
-    runs: pd.DataFrame, index: str, title: str, true_k: Mapping[str, int | None]
+    runs: pd.DataFrame, along: str, index: str, title: str, true_k: Mapping[str, int | None]
 ) -> Figure:
-    """A panel for each data set. `runs` has no missing value of `index`."""
+    """A panel for each data set, with k or the start `along` it. No `index` value is missing."""
     colors = dict(zip(runs["metric"].unique(), COLORS, strict=False))
     keys = {metric: key(color, markersize=8) for metric, color in colors.items()}
     by_set = runs.groupby("dataset", sort=False)
-    wide = len(by_set) == 1 or by_set["k"].nunique().max() * len(colors) > 40
+    wide = len(by_set) == 1 or by_set[along].nunique().max() * len(colors) > 40
     figure, axes = panels(len(by_set), 1 if wide else 2, (8.5 if wide else 4.1, 2.4))
     values = runs[index]
     skewed = values.min() > 0 and values.max() > 30 * values.min()
     for ax, (name, rows) in zip(axes, by_set, strict=True):
-        ks = np.unique(rows["k"])
+        levels = pd.Index(np.unique(rows["k"]) if along == "k" else rows[along].unique())
         width = 0.8 / len(colors)
         for slot, (metric, color) in enumerate(colors.items()):
             own = rows[rows["metric"] == metric]
-            places = np.searchsorted(ks, own["k"]) - 0.4 + (slot + 0.5) * width
-            _boxes(ax, places, own[index], 0.42 * width, color)
-        for place in np.flatnonzero(ks == true_k[str(name)]):
+            places = levels.get_indexer(pd.Index(own[along])) - 0.4 + (slot + 0.5) * width
+            _boxes(ax, places, own[index], min(0.42 * width, 0.2), color)
+        for place in np.flatnonzero(levels == true_k[str(name)]):
             ax.axvspan(place - 0.5, place + 0.5, color=BAND, zorder=0, linewidth=0)
             keys["true k"] = key(BAND, markersize=11)
-        step = -(-len(ks) // 20)
-        ax.set_xticks(range(0, len(ks), step), map(str, ks[::step]))
-        ax.set(title=short(str(name)), xlabel="k", ylabel=title, xlim=(-0.6, len(ks) - 0.4))
+        step = -(-len(levels) // 20)
+        ax.set_xticks(range(0, len(levels), step), map(str, levels[::step]))
+        ax.set(title=short(str(name)), xlabel=along, ylabel=title, xlim=(-0.6, len(levels) - 0.4))
         ax.grid(axis="y")
         if skewed:
-            ax.set(yscale="log", ylim=(values.min() / 1.2, values.max() * 1.2))
+            ax.set(yscale="log", ylim=(values.min() / 1.3, values.max() * 1.3))
             ax.set_ylabel(f"{title} (log scale)")
             ax.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
             ax.yaxis.set_major_formatter("{x:g}")
@@ -49,7 +49,7 @@ def box_plots(
 
 
 def _boxes(ax: Axes, places: np.ndarray, values: pd.Series, half: float, color: str) -> None:
-    """Tukey's boxes as four artists in all; `Axes.boxplot` would make six for each box."""
+    """Tukey's boxes as five artists in all; `Axes.boxplot` would make six for each box."""
     by_place = values.groupby(places)
     low, middle, high = (by_place.quantile(share) for share in (0.25, 0.5, 0.75))
     reach = 1.5 * (high - low)
@@ -60,6 +60,6 @@ def _boxes(ax: Axes, places: np.ndarray, values: pd.Series, half: float, color: 
     ax.vlines(x, np.fmin(whiskers.min(), low), np.fmax(whiskers.max(), high), color, linewidth=1)
     corners = np.array([[x - half, low], [x + half, low], [x + half, high], [x - half, high]])
     ax.add_collection(PolyCollection(list(corners.transpose(2, 0, 1)), color=color, zorder=2))
-    flat = (low == high).to_numpy()  # no box to see, so the median must show the metric
-    ax.hlines(middle, x - half, x + half, list(np.where(flat, color, "black")), linewidth=1.3)
+    ax.hlines(middle, x - half, x + half, color, linewidth=3.5)  # so that a flat box shows too
+    ax.hlines(middle, x - half, x + half, "black", linewidth=1.1)
     ax.plot(places[~inside], values[~inside], "o", color=color, markersize=2.5, markeredgewidth=0)

@@ -1,7 +1,6 @@
 """The figures' common look, layout and file formats."""
 
 import math
-import textwrap
 import warnings
 from collections.abc import Callable, Mapping
 from io import BytesIO
@@ -17,11 +16,16 @@ from matplotlib.font_manager import fontManager
 from matplotlib.lines import Line2D
 from PIL import Image
 
+from kmexp.report.text import one_line
+
 # Okabe and Ito's colours, then two of Paul Tol's: all safe for colour-blind readers.
 COLORS = (
     *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"),
     *("#999999", "#332288", "#DDCC33"),
 )
+# How alike two colours look: blues, yellows and reds, and those that red–green blindness greys.
+_FAMILIES = np.array([0, 1, 2, 2, 0, 1, 2, 0, 1])
+LIKENESS = 0.9 * np.eye(len(COLORS)) + 0.1 * np.equal.outer(_FAMILIES, _FAMILIES)
 BAND = "#E8E8E8"
 DPI = 130
 # DejaVu Sans comes with Matplotlib but has no Chinese, Japanese or Korean.
@@ -36,6 +40,7 @@ _STYLE: dict[str, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
+    "axes.formatter.limits": (-4, 5),
     "xtick.labelsize": 8,
     "ytick.labelsize": 8,
     "grid.color": "#DDDDDD",
@@ -83,7 +88,7 @@ def key(color: str, marker: str = "s", **look: Any) -> Line2D:
 
 
 def add_legend(figure: Figure, keys: Mapping[str, Artist]) -> None:
-    fitting = int(figure.get_figwidth() / (0.5 + 0.06 * max(map(len, keys))))
+    fitting = int(figure.get_figwidth() / (0.5 + 0.065 * np.mean([len(label) for label in keys])))
     figure.legend(
         keys.values(),
         keys.keys(),
@@ -95,8 +100,8 @@ def add_legend(figure: Figure, keys: Mapping[str, Artist]) -> None:
 
 
 def short(text: str, width: int = 32) -> str:
-    """A user's name on one line. A long one loses its middle, since names often differ at the end."""
-    text = textwrap.shorten(text, len(text) + 5)
+    """A name on one line. A long one loses its middle, since names often differ at the end."""
+    text = one_line(text)
     return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
 
 

@@ -32,16 +32,16 @@ def over_k(curves: Mapping[str, pd.Series], votes: Mapping[str, int], chosen: in
 def convergence(traces: Mapping[str, Sequence[pd.DataFrame]]) -> Figure:
     """A column for each titled group of runs. The first run of each is its best."""
     objectives = {"cost": "Sum of distances", "sse": "Sum of squared distances"}
-    figure, axes = panels(2 * len(traces), len(traces), (3.0, 1.9), left=0.9)
+    figure, axes = panels(2 * len(traces), max(len(traces), 2), (3.0, 1.9), left=0.9)
     for number, (title, (best, *others)) in enumerate(traces.items()):
-        column = axes[number :: len(traces)]
-        column[0].set_title(title)
-        for ax, (objective, meaning) in zip(column, objectives.items(), strict=True):
+        for ax, (objective, meaning) in zip(
+            axes[number :: len(traces)], objectives.items(), strict=True
+        ):
             lines = [run[["iteration", objective]].to_numpy() for run in others]
             ax.add_collection(LineCollection(lines, color="#BBBBBB", linewidth=0.8))
             marks = "o-" if len(best) <= 60 else "-"
             ax.plot(best["iteration"], best[objective], marks, color=COLORS[0], markersize=3.5)
-            ax.set(xlabel="Iteration", ylabel=meaning)
+            ax.set(title=short(title, 46), xlabel="Iteration", ylabel=meaning)
             ax.xaxis.set_major_locator(MaxNLocator(7, integer=True, min_n_ticks=1))
     keys = {"best run": key(COLORS[0], "o", linestyle="-", markersize=3.5)}
     if any(len(runs) > 1 for runs in traces.values()):

@@ -1,6 +1,7 @@
 """Rankings: shares with their intervals, and grids of annotated cells."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from kmexp.report.figures.canvas import COLORS, panels, short
+from kmexp.report.text import percent
 
 ROW = 0.25  # inches
 
@@ -48,10 +50,12 @@ def share_grid(shares: pd.DataFrame, title: str) -> Figure:
     values = shares.to_numpy(dtype=float)
     ax.pcolormesh(values, cmap=colormaps["Blues"], vmin=0, vmax=1.15, edgecolors="white")
     for (row, column), share in np.ndenumerate(values):
-        text = "–" if np.isnan(share) else f"{share:.0%}"
+        text = "–" if np.isnan(share) else percent(share)
         color = "white" if share > 0.65 else "black"
         ax.text(column + 0.5, row + 0.5, text, color=color, ha="center", va="center", fontsize=8)
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    slant: dict[str, Any] = (
+        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    )
     ax.set_xticks(np.arange(len(names)) + 0.5, names, **slant)
     ax.set_yticks(np.arange(len(shares)) + 0.5, list(shares.index))
     ax.set(title=title, ylim=(len(shares), 0), frame_on=False)
@@ -78,8 +82,8 @@ def _shares(ax: Axes, table: pd.DataFrame, meaning: str) -> None:
     rows = np.arange(len(table))
     ax.barh(rows, table["share"], color=COLORS[4], height=0.7)
     ax.hlines(rows, table["low"], table["high"], "black", linewidth=1.2)
-    for row, share in zip(rows, table["share"], strict=True):
-        ax.text(1.13, row, f"{share:.0%}", ha="right", va="center", fontsize=8)
+    for row, share in enumerate(table["share"]):
+        ax.text(1.13, row, percent(share), ha="right", va="center", fontsize=8)
     ax.set(xlim=(0, 1.13), xticks=np.linspace(0, 1, 5), xlabel=f"{meaning}, with 95% interval")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.grid(axis="x")

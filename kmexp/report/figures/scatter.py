@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from kmexp.core.arrays import Floats, Ints
-from kmexp.report.figures.canvas import COLORS, add_legend, key, panels, short
+from kmexp.report.figures.canvas import COLORS, LIKENESS, add_legend, key, panels, short
 
 MAX_POINTS = 6_000
 MAX_NUMBERED = 30
@@ -38,9 +38,9 @@ class View:
     @classmethod
     def of(cls, points: Floats, features: Sequence[str]) -> "View":
         """The view that shows most of `points`."""
-        if len(features) <= 2:
-            return cls.along(range(len(features)), features)
         sample = points[shown_rows(np.zeros(len(points), np.intp))]
+        if len(features) <= 2 or (sample == sample[0]).all():
+            return cls.along(range(len(features))[:2], features)
         origin = sample.mean(axis=0)
         _, sizes, directions = np.linalg.svd(sample - origin, full_matrices=False)
         # A direction's sign is arbitrary: fix it, so that every machine draws the same picture.
@@ -73,13 +73,13 @@ def shown_rows(labels: Ints) -> Ints:
 
 
 def color_numbers(centers: Floats) -> Ints:
-    """A colour for each cluster. Once they run out, each takes the one used farthest from it."""
-    colors = np.arange(len(centers))
-    for cluster in range(len(COLORS), len(centers)):
-        nearest = np.full(len(COLORS), np.inf)
-        distances = np.linalg.norm(centers[:cluster] - centers[cluster], axis=1)
-        np.minimum.at(nearest, colors[:cluster], distances)
-        colors[cluster] = nearest.argmax()
+    """A colour for each cluster. Once they must repeat, near clusters get unlike ones."""
+    colors = np.arange(len(centers)) % len(COLORS)
+    if len(centers) > len(COLORS):
+        for cluster in [*range(len(centers))] * 3:
+            distances = np.linalg.norm(centers - centers[cluster], axis=1) + 1e-300
+            distances[cluster] = np.inf
+            colors[cluster] = (LIKENESS[:, colors] @ (distances.min() / distances) ** 4).argmin()
     return colors
 
 
@@ -88,7 +88,7 @@ def marked_runs(
 ) -> Figure:
     """Runs side by side, with their centers, the true ones, and the pairs that decide Dunn."""
     view = View.of(points, features)
-    figure, axes = panels(len(runs), 3, (3.1, 3.1), top=0.55)
+    figure, axes = panels(len(runs), 3, (3.1, 3.1), top=0.6, header=0.4 if len(runs) > 1 else 0.6)
     keys = {"found center": key("black", **_FOUND)}
     for ax, run in zip(axes, runs, strict=True):
         rows, centers = shown_rows(run.labels), view(run.centers)
@@ -109,22 +109,22 @@ def marked_runs(
 
 
 def numbered_clusters(
-    views: Sequence[View], points: Floats, labels: Ints, centers: Floats
+    views: Sequence[View], points: Floats, labels: Ints, centers: Floats, colors: Ints
 ) -> Figure:
     """One clustering, in a panel for each view."""
     size = (5.0, 4.2) if len(views) == 1 else (2.7, 2.5)
     figure, axes = panels(len(views), 3, size, top=0.2)
-    rows, k = shown_rows(labels), len(centers)
+    k = len(centers)
     keys = {f"cluster {n}": key(COLORS[n], "o") for n in range(k) if k <= len(COLORS)}
     for ax, view in zip(axes, views, strict=True):
-        _points(ax, view, points[rows], color_numbers(view(centers))[labels[rows]])
+        _points(ax, view, points, colors[labels])
         if k > MAX_NUMBERED:
             _crosses(ax, view(centers))
             keys["center"] = key("black", **_FOUND)
             continue
         ring: dict[str, Any] = {"marker": "o", "markersize": 11, "mfc": "white", "mew": 0.8}
         ax.plot(*view(centers).T, color="black", linestyle="", **ring)
-        keys["center, with its cluster's number"] = key("black", **ring)
+        keys["center"] = key("black", **ring)
         for number, (x, y) in enumerate(view(centers)):
             ax.text(x, y, str(number), ha="center", va="center_baseline", fontsize=7)
     add_legend(figure, keys)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from kmexp.core.arrays import Floats
 from kmexp.report import stats
-from kmexp.report.blocks import Block, NotApplicable, Section, Table, counted
+from kmexp.report.blocks import Block, NotApplicable, Section, Table, counted, listing
 from kmexp.report.runs import FACTORS, scored, varied
 from kmexp.study.results import Results
 
@@ -27,6 +27,7 @@ COLUMNS = {
     "eta_low": "η² from",
     "eta_high": "η² to",
 }
+_ROBUST = ("Welch", "Kruskal–Wallis")
 _ALL_PAIRS_UP_TO = 8  # levels; past that, only neighbours are compared
 
 Row = dict[str, Any]
@@ -36,8 +37,13 @@ def section(results: Results) -> Section:
     index, runs = scored(results)
     factors = varied(runs)
     tested = [factor for factor in factors if factor != "dataset"]
+    details: list[Block] = []
+    if "k" in tested and runs.groupby("k")["dataset"].nunique().min() < runs["dataset"].nunique():
+        tested.remove("k")
+        details.append("k is not tested: its values differ by data set, so their effects mix.")
     if not tested:
-        raise NotApplicable(f"{index.title} has values at only one k, metric and start.")
+        only_one = f"{index.title} has values at only one k, metric and start."
+        raise NotApplicable(details[0] if details else only_one)
     samples = {"all": runs}
     if "canberra" in set(runs["metric"]) and "metric" in factors:
         samples["without canberra"] = runs[runs["metric"] != "canberra"]
@@ -45,6 +51,7 @@ def section(results: Results) -> Section:
         {"rows": name, "term": factor, **row}
         for factor in tested
         for name, sample in samples.items()
+        if name == "all" or factor in ("k", "metric")
         for row in _one_factor(sample, factor, index.name)
     ]
     if not rows:
@@ -52,7 +59,6 @@ def section(results: Results) -> Section:
             f"{index.title} does not vary between runs; the tests need runs that do."
         )
     part = Section()
-    details: list[Block] = []
     try:
         cube, levels = _complete_grid(runs, index.name)
     except NotApplicable as reason:
@@ -133,17 +139,26 @@ def _pairs(cube: Floats, levels: dict[str, pd.Index]) -> pd.DataFrame:
 
 def _findings(table: pd.DataFrame, title: str) -> list[str]:
     sentences = []
-    for term, tests in table[table["model"] == "one-way"].groupby("term", sort=False):
-        first, *others = tests.to_dict("records")
+    for term, tests in table[table["model"] != "factorial"].groupby("term", sort=False):
         subject = {"k": "k", "init": "the start"}.get(str(term), f"the {term}")
-        verb = "depends" if first["p"] < stats.ALPHA else "does not clearly depend"
-        sentences.append(
-            f"{title} {verb} on {subject}, which explains {first['eta_squared']:.1%} of its "
-            f"variance: F({first['df']:.0f}, {first['df_error']:.0f}) = {first['statistic']:.2f}, "
-            f"{_p(first['p'])}."
-        )
-        for other in others:
-            sentences[-1] += f" Without Canberra: {other['eta_squared']:.1%}, {_p(other['p'])}."
+        text = ""
+        for rows, own in tests.groupby("rows", sort=False):
+            test = own.iloc[0]
+            significant = test["p"] < stats.ALPHA
+            if rows == "all":
+                text += (
+                    f"{title} {'depends' if significant else 'does not clearly depend'} on "
+                    f"{subject}, which explains {test['eta_squared']:.1%} of its variance: "
+                    f"F({test['df']:.0f}, {test['df_error']:.0f}) = {test['statistic']:.2f}, "
+                )
+            else:
+                text += f" Without Canberra it explains {test['eta_squared']:.1%}: "
+            text += _p(test["p"])
+            robust = own[own["model"].isin(_ROBUST)].dropna(subset="p")
+            dissent = robust[(robust["p"] < stats.ALPHA) != significant]
+            others = [f"{row['model']} gives {_p(row['p'])}" for _, row in dissent.iterrows()]
+            text += f", though {listing(others)}." if others else "."
+        sentences.append(text)
     return sentences
 
 
@@ -157,7 +172,7 @@ def _shown(table: pd.DataFrame, *hidden: str) -> pd.DataFrame:
 
 def _one_way_tables(table: pd.DataFrame, title: str) -> list[Block]:
     classic = table[table["model"].isin(["one-way", "trend"])]
-    robust = table[table["model"].isin(["Welch", "Kruskal–Wallis"])]
+    robust = table[table["model"].isin(_ROBUST)]
     of_k = classic["term"] == "k"
     tables = [
         Table(
@@ -181,7 +196,7 @@ def _blocked_tables(table: pd.DataFrame, pairs: pd.DataFrame) -> list[Block]:
     error = factorial.iloc[0]
     return [
         Table(
-            "The tests above ignore that every setting shares each run's seed. This factorial model "
+            "The tests above ignore that all settings share each run's seed. This factorial model "
             f"treats the run as a block. Its error has SS {error['ss_error']:.4g} on "
             f"{counted(int(error['df_error']), 'degree')} of freedom, and η² is partial.",
             _shown(factorial, "rows", "model", "ss_error", "df_error"),

@@ -7,7 +7,7 @@ import pandas as pd
 from kmexp.core.indices import Index
 from kmexp.report.blocks import Picture, Section, Table, listing
 from kmexp.report.figures.boxes import box_plots
-from kmexp.report.runs import scored
+from kmexp.report.runs import scored, varied
 from kmexp.study.results import Results
 
 _SETS_PER_FIGURE = 12
@@ -17,20 +17,26 @@ def section(results: Results) -> Section:
     index, runs = scored(results)
     true_k = {name: results.true_k(name) for name in runs["dataset"].unique()}
     page = pd.factorize(runs["dataset"])[0] // _SETS_PER_FIGURE
-    groups = runs.groupby(["init", "center", page], sort=False)
+    factors = varied(runs)
+    along = "init" if "init" in factors and "k" not in factors else "k"
+    split = [factor for factor in ("init", "center") if factor in factors and factor != along]
+    groups = runs.assign(page=page).groupby([*split, "page"], sort=False)
     part = Section()
-    for number, ((init, center, _), rows) in enumerate(groups, 1):
+    for number, (_, rows) in enumerate(groups, 1):
+        init, center = listing(rows["init"].unique()), listing(rows["center"].unique())
         caption = (
-            f"{index.title} by data set, metric and k, from {init} starts with {center} centers; "
-            f"{'higher' if index.higher_is_better else 'lower'} is better. A box holds the middle "
-            "half of the runs, its line is the median, and dots lie over 1.5 box lengths beyond it."
+            f"{index.title} by data set, metric and {along}, from {init} starts with {center} "
+            f"centers; {'higher' if index.higher_is_better else 'lower'} is better. A box holds "
+            "the middle half of the runs, its line is the median, and dots lie over 1.5 box "
+            "lengths beyond it."
         )
-        draw = partial(box_plots, rows, index.name, index.title, true_k)
+        draw = partial(box_plots, rows, along, index.name, index.title, true_k)
         part.blocks.append(
             Picture(f"boxplots-{number}" if number > 1 else "boxplots", caption, draw)
         )
-    if runs["k"].nunique() > 1:
-        peaks = _peaks(runs, index).assign(**{"true k": lambda t: t["data set"].map(true_k)})
+    if "k" in factors:
+        several = runs[runs.groupby("dataset")["k"].transform("nunique") > 1]
+        peaks = _peaks(several, index).assign(**{"true k": lambda t: t["data set"].map(true_k)})
         peaks = peaks.dropna(axis=1, how="all")
         part.blocks.append(Table(f"The k with the best mean {index.title} over all runs.", peaks))
         part.findings = _findings(peaks, index)

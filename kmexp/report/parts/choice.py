@@ -8,8 +8,6 @@ from kmexp.report.figures.curves import over_k
 from kmexp.study.choice import Choice
 from kmexp.study.results import Results
 
-_MOST_NAMED = 12  # features
-
 
 def section(results: Results) -> Section:
     choice = results.choice
@@ -32,7 +30,9 @@ def section(results: Results) -> Section:
         estimated = listing(INDICES[name].title for name in choice.estimated)
         caption += f" Estimated on a seeded sample of {results.config.sample:,} rows: {estimated}."
     if len(table) > 1:
-        part.findings.insert(0, _recommendation(choice))
+        part.findings.insert(
+            0, _recommendation(choice, results.true_k(results.config.datasets[0].name))
+        )
         part.blocks.append(_curves(table, choice))
     folded = "Every k" if len(table) > 25 else ""
     part.blocks.append(Table(caption, table.reset_index(), folded))
@@ -40,19 +40,20 @@ def section(results: Results) -> Section:
 
 
 def _about_the_table(choice: Choice) -> str:
-    count = counted(len(choice.features), "feature")
-    names = f": {listing(choice.features)}" if len(choice.features) <= _MOST_NAMED else ""
-    scale = "are not scaled" if choice.scale == "none" else f"have the {choice.scale} scale"
-    return f"Used {choice.rows_used:,} of {choice.rows_given:,} rows, and {count}{names}. They {scale}."
+    features = f"{counted(len(choice.features), 'feature')}: {listing(choice.features)}"
+    rows = f"{choice.rows_used:,} of {choice.rows_given:,} rows"
+    return f"The fit uses {rows}, and {features}. Scaling: {choice.scale}."
 
 
-def _recommendation(choice: Choice) -> str:
+def _recommendation(choice: Choice, true_k: int | None) -> str:
     sentence = f"The recommended k is {choice.k}."
     if choice.votes:
         votes = listing(f"{INDICES[name].title} for {k}" for name, k in choice.votes.items())
         sentence += f" The indices vote: {votes}."
     if choice.chosen.stability is not None:
         sentence += f" Its stability under resampling is {choice.chosen.stability:.2f} out of 1."
+    if true_k is not None:
+        sentence += f" The true classes, which had no say in this, number {true_k}."
     return sentence
 
 

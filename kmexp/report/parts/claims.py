@@ -14,6 +14,7 @@ from kmexp.errors import KmexpError
 from kmexp.report.blocks import NotApplicable, Picture, Section, Table, listing
 from kmexp.report.rules import CLAIMS, KS, METRICS, RUNS, SETS, Claim, Repeat
 from kmexp.report.stats import with_shares
+from kmexp.report.text import shares_as_text
 from kmexp.study.results import Results
 
 if TYPE_CHECKING:
@@ -55,8 +56,7 @@ def section(results: Results) -> Section:
             "usually holds, or fails, if the 95% Wilson interval of its share excludes one half."
         )
         shown = shown.rename(columns={"evidence": "evidence in the first repeat"})
-        shares = table.apply(lambda r: f"{r.share:.0%} ({r.low:.0%} to {r.high:.0%})", axis=1)
-        shown.insert(1, "held in", shares)
+        shown.insert(1, "held in", shares_as_text(table))
         part.blocks.append(
             Picture(
                 "claims",

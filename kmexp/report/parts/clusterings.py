@@ -12,13 +12,12 @@ from kmexp.core.indices import Partition, Undefined
 from kmexp.core.space import Space
 from kmexp.data.scaling import scaling_for
 from kmexp.errors import KmexpError
-from kmexp.report.blocks import Block, NotApplicable, Picture, Section, Table, counted, listing
+from kmexp.report.blocks import Block, NotApplicable, Picture, Section, Table, listing
 from kmexp.report.figures import curves, scatter
-from kmexp.report.runs import centers_among, cluster_means, describe, kept_runs
+from kmexp.report.runs import FEW_SETTINGS, centers_among, cluster_means, describe, kept_runs
 from kmexp.report.text import number
 from kmexp.study.results import Results
 
-_MOST_CLUSTERINGS = 4
 _MOST_PAIRED = 4  # features
 _MOST_PROFILED = 20
 _MOST_SILHOUETTES = 20_000
@@ -26,18 +25,16 @@ _MOST_SILHOUETTES = 20_000
 
 def section(results: Results) -> Section:
     kept = kept_runs(results)
-    if len(kept) > _MOST_CLUSTERINGS:
-        if results.choice is None:
-            raise NotApplicable(
-                f"It shows the best run of each setting, for studies of at most {_MOST_CLUSTERINGS} "
-                f"settings. This one has {len(kept):,}."
-            )
-        kept = kept[:1]
+    if len(kept) > FEW_SETTINGS:
+        raise NotApplicable(
+            f"It shows the best run of each setting, for at most {FEW_SETTINGS} settings. This "
+            f"study has {len(kept):,}."
+        )
     part = Section()
     for place, (_, row) in enumerate(kept.iterrows(), 1):
         try:
             labels = results.labels(row)
-            suffix = f"-{place}" if place > 1 else ""
+            suffix = f"-k{row['k']}" + ("" if kept["k"].is_unique else f"-{place}")
             part.blocks += list(_blocks(results, row, labels, suffix))
         except KmexpError as error:
             raise NotApplicable(str(error)) from error
@@ -49,11 +46,11 @@ def _finding(setting: str, row: pd.Series, sizes: Ints) -> str:
     shown = [f"{size:,}" for size in sorted(sizes)]
     rows = listing(shown) if len(sizes) <= 6 else f"{shown[0]} to {shown[-1]}"
     sentence = (
-        f"With {setting}, the best run has {counted(len(sizes), 'cluster')} of {rows} rows, and a "
-        f"sum of squared distances of {number(row['sse'], 7)}."
+        f"The best run for {setting} has a sum of squared distances of {number(row['sse'], 7)}. "
+        f"Rows per cluster: {rows}."
     )
     if pd.notna(row.get("ari")):
-        sentence += f" Its agreement with the true classes (ARI) is {row['ari']:.3f}."
+        sentence += f" Agreement with the true classes (ARI) is {row['ari']:.3f}."
     return sentence
 
 
@@ -68,7 +65,7 @@ def _blocks(results: Results, row: pd.Series, labels: Ints, suffix: str) -> Iter
     def among(shown: Ints) -> str:
         if len(shown) == len(features):
             return ""
-        return f" These are the {len(shown)} of {len(features):,} features that differ most by cluster."
+        return f" Of {len(features):,} features, these {len(shown)} differ most by cluster."
 
     table = pd.DataFrame(scaling.undo(centers), columns=features).iloc[:, profiled]
     table.insert(0, "rows", np.bincount(labels), allow_duplicates=True)
@@ -76,22 +73,22 @@ def _blocks(results: Results, row: pd.Series, labels: Ints, suffix: str) -> Iter
     caption = f"Sizes and centers for {setting}, in the original units.{among(profiled)}"
     yield Table(caption, table, folded="Sizes and centers" if len(table) > 25 else "")
 
-    rows = scatter.shown_rows(labels)
+    rows, colors = scatter.shown_rows(labels), scatter.color_numbers(centers)
     sampled = f" A seeded sample of {len(rows):,} rows is drawn." if len(rows) < len(labels) else ""
     pairs = list(combinations(paired, 2)) or [(0,)]
     views = [scatter.View.along(pair, features) for pair in pairs]
-    original = scaling.undo(points[rows]), labels[rows], scaling.undo(centers)
+    original = scaling.undo(points[rows]), labels[rows], scaling.undo(centers), colors
     yield Picture(
         f"scatter{suffix}",
         f"The clusters for {setting}, in the original units.{among(paired)}{sampled}",
         partial(scatter.numbered_clusters, views, *original),
     )
-    view = scatter.View.of(points, features)
     if len(features) > 2:
+        view = scatter.View.of(points, features)
         yield Picture(
             f"pca{suffix}",
             f"The same clusters on the two principal components of all features.{sampled}",
-            partial(scatter.numbered_clusters, [view], points[rows], labels[rows], centers),
+            partial(scatter.numbered_clusters, [view], points[rows], labels[rows], centers, colors),
         )
     if len(centers) > 1:
         yield Picture(
@@ -101,11 +98,11 @@ def _blocks(results: Results, row: pd.Series, labels: Ints, suffix: str) -> Iter
         )
     sample = results.config.sample or _MOST_SILHOUETTES
     partition = Partition(Space(points, row["metric"]), labels, sample, results.config.seed)
-    yield _silhouettes(partition, scatter.color_numbers(view(centers)), suffix)
+    yield _silhouettes(partition, colors, suffix)
 
 
 def _standard_scores(points: Floats, labels: Ints) -> tuple[Floats, Floats]:
-    """Clusters' means in standard deviations, and the share of each feature's variance they hold."""
+    """Clusters' means in standard deviations, and each feature's variance that they explain."""
     scores = cluster_means(scaling_for(points, "standard").apply(points), labels)
     return scores, np.average(np.square(scores), axis=0, weights=np.bincount(labels))
 

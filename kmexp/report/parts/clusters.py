@@ -1,8 +1,9 @@
-"""The paper's Figures 5 to 7: each data set's best and worst run by the index, and its visual best."""
+"""The paper's Figures 5 to 7: each set's best and worst run by the index, and its visual best."""
 
 from contextlib import suppress
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from kmexp.core.indices import Index, Partition, Undefined
@@ -10,6 +11,7 @@ from kmexp.core.indices.agreement import Truth
 from kmexp.core.space import Space
 from kmexp.errors import KmexpError
 from kmexp.report.blocks import NotApplicable, Picture, Section, Table, listing
+from kmexp.report.figures.canvas import short
 from kmexp.report.figures.scatter import Marked, marked_runs
 from kmexp.report.runs import centers_among, file_name, scored, varied
 from kmexp.report.text import number
@@ -36,7 +38,9 @@ def section(results: Results) -> Section:
     columns = ["dataset", "shown as", *(f for f in varied(runs) if f not in ("dataset", "k"))]
     columns += ["k", "run", index.name, "rank", "of", "centroid_index", "ari"]
     caption = f"The runs above. Rank 1 is the data set's best {index.title}."
-    part.blocks.append(Table(caption, table.filter(items=columns).dropna(axis=1, how="all")))
+    titles = {"dataset": "data set", "centroid_index": "centroid index", "ari": "ARI"}
+    table = table.filter(items=columns).dropna(axis=1, how="all")
+    part.blocks.append(Table(caption, table.rename(columns=titles | {index.name: index.title})))
     return part
 
 
@@ -49,6 +53,8 @@ def _one_set(
     if ranks.max() > 1:
         chosen[f"worst {index.title}"] = ranks.idxmax()
     caption = f"{name}: the best and worst runs by {index.title}."
+    if any(source.name == name and source.scale != "none" for source in results.config.datasets):
+        caption += " The features are scaled."
     true_centers = None
     if dataset.classes is None:
         caption += " With no true classes there is no visual best."
@@ -62,7 +68,7 @@ def _one_set(
             caption += " The visual best is the run whose centers lie closest to the true ones."
     table = runs.assign(rank=ranks, of=len(runs)).loc[list(chosen.values())]
     table["shown as"] = list(chosen)
-    named = [factor for factor in ("init", "center") if factor in varied(runs)]
+    named: list[str] = [factor for factor in ("init", "center") if factor in varied(runs)]
     marked = [_marked(results, row, index, named) for _, row in table.iterrows()]
     draw = partial(marked_runs, dataset.points, dataset.features, marked, true_centers)
     return Picture(f"clusters-{file_name(results, name)}", caption, draw), table
@@ -78,7 +84,7 @@ def _visual_best(results: Results, name: str, runs: pd.DataFrame) -> int:
     distances = [
         truths[row["metric"]].center_distance(results.centers(row)) for _, row in rivals.iterrows()
     ]
-    return int(pd.Series(distances, rivals.index).idxmin())
+    return int(rivals.index[int(np.argmin(distances))])
 
 
 def _marked(results: Results, row: pd.Series, index: Index, named: list[str]) -> Marked:
@@ -88,10 +94,9 @@ def _marked(results: Results, row: pd.Series, index: Index, named: list[str]) ->
         partition = Partition(Space(points, row["metric"]), labels, config.sample, config.seed)
         with suppress(Undefined):
             pairs = partition.dunn_pairs()
-    role = row["shown as"]
     score = f"{index.title} {number(row[index.name])}"
     settings = ", ".join([row["metric"], *row[named], f"k = {row['k']}", f"run {row['run']}"])
-    title = f"{role[0].upper()}{role[1:]}\n{settings}\n{score}"
+    title = f"{short(row['dataset'], 18)}: {row['shown as']}\n{settings}\n{score}"
     return Marked(title, labels, centers_among(results, row, points, labels), pairs)
 
 

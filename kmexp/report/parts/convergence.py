@@ -16,7 +16,7 @@ _MOST_RUNS = 30
 
 def section(results: Results) -> Section:
     if results.trace is None:
-        raise NotApplicable("The study kept no trace. Run it with `trace = true` in its config.")
+        raise NotApplicable("The study kept no trace. Run it with trace = true in its config.")
     kept = kept_runs(results)
     part = Section()
     if len(kept) > _MOST_SETTINGS:
@@ -35,7 +35,10 @@ def section(results: Results) -> Section:
             "metric, and as the sum of squared Euclidean distances."
         )
         if "refined" in set(kept["init"]):
-            caption += " A refined start has done most of its work before the first iteration."
+            caption += (
+                " A refined start does its work before the first iteration, so its lines are nearly "
+                "flat; a random one shows the whole descent."
+            )
         name = f"convergence-{page}" if page > 1 else "convergence"
         part.blocks.append(Picture(name, caption, partial(convergence, traces)))
     columns = [

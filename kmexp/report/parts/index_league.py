@@ -64,7 +64,7 @@ def _picks(runs: pd.DataFrame, indices: tuple[str, ...]) -> pd.DataFrame:
 def _findings(league: pd.DataFrame) -> list[str]:
     most, cases = league["right"].max(), counted(league["cases"].max(), "case")
     leaders = list(league.loc[league["right"] == most, "index"])
-    sentence = f"The true k is picked most often by {listing(leaders)}: in {most} of {cases}."
+    sentence = f"The true k is picked most often by {listing(leaders, 4)}: in {most} of {cases}."
     if not most:
         sentence = f"No index picks the true k, in {cases}."
     for right in league.loc[(league["index"] == "Dunn") & (league["right"] < most), "right"]:

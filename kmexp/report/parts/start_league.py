@@ -6,6 +6,7 @@ from kmexp.report.blocks import NotApplicable, Picture, Section, Table, listing
 from kmexp.report.figures.leagues import share_grid
 from kmexp.report.runs import varied, with_true_k
 from kmexp.report.stats import with_shares
+from kmexp.report.text import percent, shares_as_text
 from kmexp.study.results import Results
 
 _METHOD = ["init", "metric", "center"]
@@ -26,16 +27,10 @@ def section(results: Results) -> Section:
     grid = by_set.pivot(index=_METHOD, columns="dataset", values="share")
     grid = grid.loc[pd.MultiIndex.from_frame(league[_METHOD]), runs["dataset"].unique()]
     grid = grid.set_axis(list(names))
-    shown = league[[*settings, "found", "runs"]].assign(
-        **{
-            "share (95% interval)": [
-                f"{share:.1%} ({low:.1%} to {high:.1%})"
-                for share, low, high in league[["share", "low", "high"]].to_numpy()
-            ],
-            "mean centroid index": league["centroid_index"].round(2),
-            "mean ARI": league["ari"].round(3),
-        }
-    )
+    shown = league[[*settings, "found", "runs"]].copy()
+    shown["share (95% interval)"] = shares_as_text(league)
+    shown["mean centroid index"] = league["centroid_index"].round(2)
+    shown["mean ARI"] = league["ari"].round(3)
     return Section(
         [_finding(league.set_axis(list(names)))],
         [
@@ -66,11 +61,10 @@ def _finding(league: pd.DataFrame) -> str:
     shares = league["share"]
     lead = "At the true k, every true center is found in"
     if shares.min() == shares.max():
-        return f"{lead} {shares.max():.1%} of the runs of each setting."
+        return f"{lead} {percent(shares.max())} of the runs of each setting."
     best, worst = (
-        listing(f"“{name}”" for name in shares.index[shares == share])
+        listing("“" + shares.index[shares == share] + "”", most=3)
         for share in (shares.max(), shares.min())
     )
-    return (
-        f"{lead} {shares.max():.1%} of the runs of {best}, down to {shares.min():.1%} for {worst}."
-    )
+    high, low = percent(shares.max()), percent(shares.min())
+    return f"{lead} {high} of the runs of {best}, down to {low} for {worst}."
