@@ -13,4 +13,4 @@ class Dataset:
     name: str
     points: NDArray[np.float64]  # rows by features, in C order
     features: tuple[str, ...]
-    classes: NDArray[np.intp] | None = None  # each row's true class, numbered from 0
+    classes: NDArray[np.intp] | None = None  # each row's true class, from 0 up; −1 if unknown

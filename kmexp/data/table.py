@@ -98,13 +98,11 @@ def _table(
     if ends_in_sums(body, points):
         leave_out(np.arange(end) == end - 1, "that is the sum of the others")
     leave_out(np.count_nonzero(gaps, axis=1) > 0, f"with a missing value in {gappy}")
-    classes = None
-    if class_at is not None:
-        classes = _class_numbers(body.columns[class_at])
-        leave_out(classes < 0, f"with no label in {names[class_at]!r}")
-        classes = np.unique(classes[used[:end]], return_inverse=True)[1]
     if not used.any():
         raise KmexpError(f"No row is complete. {notes[-1]} Choose fuller columns with --columns.")
+    classes = None
+    if class_at is not None:
+        classes = _classes(body, class_at, used[:end], names[class_at], notes)
     dataset = Dataset(name, points[used[:end]], tuple(names[at] for at in features), classes)
     return Table(dataset, used, tuple(notes), names, sheet.columns)
 
@@ -129,6 +127,23 @@ def _position(name: str, names: list[str]) -> int:
     if len(alike) != 1:
         raise unknown_name("column", name, names)
     return alike[0]
+
+
+def _classes(
+    sheet: Sheet, at: int, used: NDArray[np.bool_], name: str, notes: list[str]
+) -> NDArray[np.intp]:
+    """The classes of the used rows. A row without one stays, so that classes steer no fit."""
+    classes = _class_numbers(sheet.columns[at])[used]
+    known = classes >= 0
+    if not known.any():
+        raise KmexpError(f"Column {name!r} holds no labels. Fill it in, or name another.")
+    if count := int((~known).sum()):
+        notes.append(
+            f"Scores that need labels leave out {count:,} row{'s' * (count > 1)} with none in "
+            f"{name!r} ({sheet.places(np.flatnonzero(used)[~known])})."
+        )
+    classes[known] = np.unique(classes[known], return_inverse=True)[1]
+    return classes
 
 
 def _class_numbers(column: Column) -> NDArray[np.intp]:

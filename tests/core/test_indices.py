@@ -173,6 +173,12 @@ def test_centroid_index(found, expected):
     assert truth.scores(np.zeros(3, int), centers)["centroid_index"] == expected
 
 
+def test_points_of_unknown_class_count_for_nothing():
+    truth = Truth(Space([0, 2, 99, 10], "euclidean"), np.array([0, 0, -1, 1]))
+    assert truth.centers.tolist() == [[1], [10]]
+    assert truth.scores(np.array([1, 1, 1, 0]), truth.centers)["ari"] == 1
+
+
 def test_center_distance_matches_one_to_one():
     truth = Truth(Space([0, 10, 20], "euclidean"), np.arange(3))
     assert truth.center_distance(np.array([[20.0], [1.0], [2.0]])) == 9

@@ -222,8 +222,8 @@ def test_chosen_columns_override_and_keep_their_order(read):
     ("cells", "classes"),
     [
         (["b", "a", "b ", "None"], [0, 1, 0, 2]),
-        (["b", "", "a", "b"], [0, 1, 0]),
-        (["NA", "7", "7.0", "-1"], [0, 0, 1]),
+        (["b", "", "a", "b"], [0, -1, 1, 0]),
+        (["NA", "7", "7.0", "-1"], [-1, 0, 0, 1]),
     ],
 )
 def test_classes_are_numbered_and_never_a_feature(read, cells, classes):

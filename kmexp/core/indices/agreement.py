@@ -15,13 +15,14 @@ from kmexp.core.validate import as_labels
 
 
 class Truth:
-    """The true classes of a space's points. Their centers are the class means."""
+    """The true classes of a space's points, negative where unknown, and the class means."""
 
     def __init__(self, space: Space, classes: Ints) -> None:
-        classes = as_labels(classes)
-        self._members = _members(classes)
-        self.k = len(self._members[1])
-        self.centers = cluster_means(space.points, space.rounders, classes, self.k)
+        known = np.flatnonzero(classes >= 0)
+        classes = as_labels(classes[known])
+        order, sizes = _members(classes)
+        self._members, self.k = (known[order], sizes), len(sizes)
+        self.centers = cluster_means(space.points[known], space.rounders, classes, self.k)
         self._blocks = as_blocks(self.centers)
 
     def scores(self, labels: Ints, centers: Floats) -> dict[str, float]:
