@@ -44,6 +44,7 @@ def fit(
     from kmexp.study.fit import fit_table
     from kmexp.study.fit_summary import fit_json, fit_text
     from kmexp.study.manifest import LABELS
+    from kmexp.study.summary import printable
 
     entry = table_entry(file, columns, labels, scale, decimal)
     grid = {**settings, "metrics": metric, "k": None if k is None else k.split(",")}
@@ -53,5 +54,5 @@ def fit(
     click.echo(json.dumps(fit_json(choice, config)) if as_json else fit_text(choice, config))
     if as_json:
         for sentence in (*choice.notes, *choice.warnings):
-            click.echo(sentence, err=True)
+            click.echo(printable(sentence), err=True)
     click.echo(f"\nWrote {results.folder / LABELS} and {write_report(results)}.", err=as_json)

@@ -1,6 +1,10 @@
 """`kmexp run`."""
 
+import atexit
+import gc
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import click
 
@@ -28,8 +32,9 @@ def run(config: str, out: str | None, jobs: int | None, scheduler: str | None, f
       kmexp run --config demo
       kmexp run --config configs/paper.toml --out results/again --jobs 2
     """
-    from kmexp.study.runner import run_study
-    from kmexp.study.summary import run_summary
+    with _lasting_imports():
+        from kmexp.study.runner import run_study
+        from kmexp.study.summary import run_summary
 
     try:
         folder = run_study(config, out, jobs, scheduler, force, progress=True)
@@ -38,3 +43,15 @@ def run(config: str, out: str | None, jobs: int | None, scheduler: str | None, f
         raise SystemExit(130) from None
     click.echo(run_summary(folder))
     click.echo(f"\nNext: kmexp report {shlex.quote(folder.as_posix())}")
+
+
+@contextmanager
+def _lasting_imports() -> Iterator[None]:
+    """Searching Numba's objects for garbage, now and at exit, takes as long as a short study."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+        atexit.register(gc.freeze)

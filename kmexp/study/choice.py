@@ -15,7 +15,7 @@ class Candidate(Struct, frozen=True):
 
 
 class Structure(Struct, frozen=True):
-    """The data beside noise: at the first k where they fit better, or else where they come closest."""
+    """The data beside noise, at the first k where they beat it, or else come closest."""
 
     clustered: bool
     k: int

@@ -18,7 +18,7 @@ from kmexp.study.work import Lines, Work
 try:
     from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 except ModuleNotFoundError as error:
-    raise KmexpError("--scheduler needs Dask: pip install 'kmexp[dask]'.") from error
+    raise KmexpError("--scheduler needs Dask. Install it: pip install distributed") from error
 
 _CONNECT_SECONDS = 5
 _RESUME = "Repeat the command to go on from the fits already saved."

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from kmexp.core.space import Space
-from kmexp.data.table import Table
+from kmexp.data.dataset import Dataset
 from kmexp.errors import KmexpError
 from kmexp.study.config import Config, parse_config
 from kmexp.study.manifest import CHOICE, LABELS, write_json
@@ -39,8 +39,8 @@ def fit_table(
     source = config.datasets[0]
     table = read_source(source)
     if "k" not in given:
-        config = replace(config, k=(f"2..{_largest_default_k(config, table)}",))
-    study = Study(config, [table], "fit")
+        config = replace(config, k=(f"2..{_largest_default_k(config, table.dataset)}",))
+    study = Study(config, [table.dataset], "fit")
 
     def add_choice(staging: Path) -> None:
         choice, labels = recommend(Results(staging, study.manifest), table)
@@ -52,9 +52,9 @@ def fit_table(
     return Results.open(folder)
 
 
-def _largest_default_k(config: Config, table: Table) -> int:
+def _largest_default_k(config: Config, original: Dataset) -> int:
     """At most a cluster for each distinct point, and for every two rows."""
-    dataset, _ = as_clustered(config.datasets[0], table)
+    dataset, _ = as_clustered(config.datasets[0], original)
     space = Space(dataset.points, config.metrics[0])
     distinct = len(space.first_distinct(np.arange(space.size), _LARGEST_DEFAULT_K))
     if distinct < 2:

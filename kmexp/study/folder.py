@@ -99,7 +99,7 @@ def _difference(held: Manifest, wanted: Manifest) -> str:
 def _readable(folder: Path) -> Manifest | None:
     try:
         return read_manifest(folder)
-    except (FileNotFoundError, KmexpError):
+    except (FileNotFoundError, NotADirectoryError, KmexpError):
         return None
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from kmexp.core.arrays import Floats, Ints
-from kmexp.core.kmeans import KMeansResult, fit_kmeans
+from kmexp.core.kmeans import KMeansResult
 from kmexp.core.space import Space
 from kmexp.data.dataset import Dataset
 from kmexp.data.scaling import Scaling
@@ -33,8 +33,8 @@ from kmexp.study.manifest import (
     file_checksum,
     read_manifest,
 )
-from kmexp.study.sources import as_clustered, read_source
-from kmexp.study.work import KEYS, Work
+from kmexp.study.sources import as_clustered, read_dataset
+from kmexp.study.work import KEYS, Work, nearest_labels
 
 Row = Any  # a row of `Results.runs`, or anything else that gives its cells by name
 
@@ -119,11 +119,12 @@ class Results:
         return self._coordinates[start : start + int(row["k"]) * features].reshape(-1, features)
 
     def labels(self, row: Row) -> Ints:
-        # Only a converged run's labels are those that its last centers give.
-        if row["stop"] != "converged" or not self.config.centroids:
-            return self._repeat(row).labels
-        centers = self.centers(row)
-        return fit_kmeans(self.space(row), len(centers), centers, "mean", max_iter=1).labels
+        if row["stop"] == "converged" and self.config.centroids:
+            labels = nearest_labels(self.space(row), self.centers(row))
+            if np.bincount(labels, minlength=int(row["k"])).all():
+                return labels
+        # The last centers give other labels if a run was cut short, or refilled an empty cluster.
+        return self._repeat(row).labels
 
     def space(self, row: Row) -> Space:
         return self._work_on(row["dataset"]).prepared(row["dataset"], row["metric"])[0]
@@ -149,7 +150,7 @@ class Results:
             with np.load(self.folder / POINTS) as copy:
                 points, classes = copy[f"points{number}"], copy.get(f"classes{number}")
             return Dataset(name, points, facts.features, classes)
-        dataset, now = as_clustered(source, read_source(source))
+        dataset, now = as_clustered(source, read_dataset(source)[0])
         if now.checksum != facts.checksum:
             raise KmexpError(f"The data of {name} have changed since the study. Run it again.")
         return dataset
@@ -173,12 +174,13 @@ class Results:
         frame = pd.read_csv(
             self.folder / name,
             usecols=columns,
-            dtype=defaultdict(lambda: "float64", kinds),
+            dtype=defaultdict(lambda: "object", kinds),
             keep_default_na=False,  # a data set may be called "NA"
             na_values=[""],
-            float_precision="round_trip",
             encoding="utf-8",
         )
+        # Python parses floats exactly, which the reader of older pandas does not.
+        frame = frame.astype({column: "float64" for column in frame if column not in kinds})
         if "dataset" in frame:  # an apostrophe may guard a name from spreadsheets
             names = dict(zip(frame["dataset"].unique(), self.manifest.data, strict=True))
             frame["dataset"] = frame["dataset"].map(names)

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from kmexp.core.threads import cores
 from kmexp.core.validate import as_count
-from kmexp.data.table import Table
+from kmexp.data.dataset import Dataset
 from kmexp.errors import KmexpError
 from kmexp.study.config import Config, find_config, read_config
 from kmexp.study.folder import claimed, own_files, publish
@@ -20,7 +20,8 @@ from kmexp.study.grid import Grid
 from kmexp.study.journal import open_journal
 from kmexp.study.manifest import POINTS, Manifest, versions
 from kmexp.study.pool import Pool, local_pool
-from kmexp.study.sources import as_clustered, read_source
+from kmexp.study.sources import as_clustered, read_dataset
+from kmexp.study.summary import printable
 from kmexp.study.work import Work
 
 
@@ -37,22 +38,24 @@ def run_study(
     if not isinstance(config, Config):
         path = find_config(config)
         name, config = path.stem, read_config(path)
-    tables = [read_source(source) for source in config.datasets]
-    for source, table in zip(config.datasets, tables, strict=True):
-        for note in table.notes:
-            print(f"{source.name}: {note}", file=sys.stderr)
+    datasets = []
+    for source in config.datasets:
+        dataset, notes = read_dataset(source)
+        datasets.append(dataset)
+        for note in notes:
+            print(printable(f"{source.name}: {note}"), file=sys.stderr)
     folder = Path("results", name) if out is None else Path(out)
-    Study(config, tables, "run").run(folder, jobs, scheduler, force, progress)
+    Study(config, datasets, "run").run(folder, jobs, scheduler, force, progress)
     return folder
 
 
 class Study:
     """A config and its data, checked in full before anything is written."""
 
-    def __init__(self, config: Config, tables: list[Table], command: str) -> None:
+    def __init__(self, config: Config, originals: list[Dataset], command: str) -> None:
         datasets, data = {}, {}
-        for source, table in zip(config.datasets, tables, strict=True):
-            datasets[source.name], data[source.name] = as_clustered(source, table)
+        for source, original in zip(config.datasets, originals, strict=True):
+            datasets[source.name], data[source.name] = as_clustered(source, original)
         portable = tuple(replace(s, path=s.path and Path(s.path).name) for s in config.datasets)
         self._paths = {s.name: Path(s.path) for s in config.datasets if s.path is not None}
         config = replace(config, datasets=portable)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from kmexp.core.indices import Partition, Undefined
 from kmexp.core.space import Space
 from kmexp.study.config import parse_config
-from kmexp.study.sources import as_clustered, read_source
+from kmexp.study.sources import as_clustered, read_dataset
 
 
 class Scores(NamedTuple):
@@ -20,12 +20,12 @@ def score_table(
     """Score the classes of one entry of a config's `datasets`."""
     settings = {"metrics": metric, "indices": list(dict.fromkeys(indices)), "sample": sample}
     config = parse_config({"datasets": entry, "k": "truth", **settings})
-    table = read_source(config.datasets[0])
-    dataset, facts = as_clustered(config.datasets[0], table)
+    original, notes = read_dataset(config.datasets[0])
+    dataset, facts = as_clustered(config.datasets[0], original)
     assert dataset.classes is not None
     partition = Partition(Space(dataset.points, metric), dataset.classes, sample)
     scored = f"Rows: {facts.rows:,}. Clusters: {facts.true_k:,}. Features: "
-    scores = Scores({}, [f"{scored}{', '.join(facts.features)}.", *table.notes])
+    scores = Scores({}, [f"{scored}{', '.join(facts.features)}.", *notes])
     for index in config.indices:
         try:
             scores.values[index] = partition.score(index)

@@ -2,36 +2,51 @@
 
 import hashlib
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kmexp.data import catalogue
 from kmexp.data.dataset import Dataset
 from kmexp.data.scaling import scaling_for
-from kmexp.data.table import Table, read_table
 from kmexp.errors import unknown_name
 from kmexp.study.config import Source
 from kmexp.study.manifest import DataFacts
 
+if TYPE_CHECKING:
+    from kmexp.data.table import Table
 
-def read_source(source: Source) -> Table:
+
+def read_source(source: Source) -> "Table":
     """The table, in its original units."""
+    from kmexp.data.table import Table, read_table  # the readers add a twentieth to a short study
+
     if source.path is not None:
         return read_table(source.path, source.columns, source.labels, source.decimal)
-    dataset = catalogue.load(source.name)
-    if source.columns is None:
-        return Table.of(dataset)
-    features = tuple(dict.fromkeys(source.columns))
+    whole = catalogue.load(source.name)
+    return replace(Table.of(whole), dataset=_chosen_columns(whole, source))
+
+
+def read_dataset(source: Source) -> tuple[Dataset, tuple[str, ...]]:
+    """The points alone, in their original units, and notes on what was left out."""
+    if source.path is None:
+        return _chosen_columns(catalogue.load(source.name), source), ()
+    table = read_source(source)
+    return table.dataset, table.notes
+
+
+def _chosen_columns(dataset: Dataset, source: Source) -> Dataset:
+    features = tuple(dict.fromkeys(source.columns or dataset.features))
     for name in features:
         if name not in dataset.features:
             raise unknown_name("column", name, dataset.features)
     points = np.take(dataset.points, [dataset.features.index(name) for name in features], axis=1)
-    return replace(Table.of(dataset), dataset=replace(dataset, points=points, features=features))
+    return replace(dataset, points=points, features=features)
 
 
-def as_clustered(source: Source, table: Table) -> tuple[Dataset, DataFacts]:
+def as_clustered(source: Source, dataset: Dataset) -> tuple[Dataset, DataFacts]:
     """The checksum covers the values, so it ignores how the file that held them was saved."""
-    points, features, classes = table.dataset.points, table.dataset.features, table.dataset.classes
+    points, features, classes = dataset.points, dataset.features, dataset.classes
     digest = hashlib.sha256(np.ascontiguousarray(points, "<f8").data)
     true_k = scaled_by = None
     if classes is not None:

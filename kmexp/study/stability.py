@@ -7,10 +7,10 @@ import numpy as np
 from kmexp.core.arrays import Floats
 from kmexp.core.indices.agreement import ari
 from kmexp.core.kmeans import fit_kmeans
-from kmexp.core.scans import nearest_centers
 from kmexp.core.space import Space
 from kmexp.core.threads import spread, using
 from kmexp.study.config import Config
+from kmexp.study.work import nearest_labels
 
 _RESAMPLES = 5
 _MOST_ROWS = 5000
@@ -31,13 +31,11 @@ def stabilities(points: Floats, kept: list[Floats], config: Config) -> list[floa
 
 
 def _stability(common: Space, resamples: list[Space], config: Config, kept: Floats) -> float | None:
-    k, metric = len(kept), common.metric
-    assign = partial(nearest_centers, metric.formula, common.blocks, common.size)
-    agreements = []
+    k, agreements = len(kept), []
     with using(1):
-        labels = assign(metric.aim(kept)).labels
+        labels = nearest_labels(common, kept)
         for run, space in enumerate(resamples, 1):
             if len(space.first_distinct(np.arange(space.size), k)) == k:
                 fit = fit_kmeans(space, k, config.init[0], config.center[0], config.seed, run)
-                agreements.append(ari(labels, assign(metric.aim(fit.centers)).labels))
+                agreements.append(ari(labels, nearest_labels(common, fit.centers)))
     return float(np.mean(agreements)) if agreements else None

@@ -5,9 +5,11 @@ from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
+from kmexp.core.arrays import Floats, Ints
 from kmexp.core.indices import Partition, Undefined
 from kmexp.core.indices.agreement import Truth
 from kmexp.core.kmeans import KMeansResult, fit_kmeans
+from kmexp.core.scans import nearest_centers
 from kmexp.core.space import Space
 from kmexp.data.dataset import Dataset
 from kmexp.data.export import escaped
@@ -111,6 +113,13 @@ class Work:
         elif self._labelled:
             cells += [""] * len(AGREEMENT)
         return ",".join([*cells, *(escaped(["; ".join(notes)]) if notes else [""])])
+
+
+def nearest_labels(space: Space, centers: Floats) -> Ints:
+    """The nearest center of each row."""
+    aims = space.metric.aim(centers)
+    by_position = nearest_centers(space.metric.formula, space.blocks, space.size, aims).labels
+    return by_position.take(space.positions)
 
 
 def _joined(fits: int, lines: dict[str, list[str]]) -> Lines:
