@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 from kmexp.core.indices import Partition, Undefined
 from kmexp.core.space import Space
+from kmexp.core.validate import as_labels
+from kmexp.data.scaling import scaling_for
 from kmexp.study.config import parse_config
-from kmexp.study.sources import as_clustered, read_dataset
+from kmexp.study.sources import read_dataset
 
 
 class Scores(NamedTuple):
@@ -21,11 +23,14 @@ def score_table(
     settings = {"metrics": metric, "indices": list(dict.fromkeys(indices)), "sample": sample}
     config = parse_config({"datasets": entry, "k": "truth", **settings})
     original, notes = read_dataset(config.datasets[0])
-    dataset, facts = as_clustered(config.datasets[0], original)
-    assert dataset.classes is not None
-    partition = Partition(Space(dataset.points, metric), dataset.classes, sample)
-    scored = f"Rows: {facts.rows:,}. Clusters: {facts.true_k:,}. Features: "
-    scores = Scores({}, [f"{scored}{', '.join(facts.features)}.", *notes])
+    assert original.classes is not None
+    labelled = original.classes >= 0
+    labels = as_labels(original.classes[labelled])
+    points = original.points[labelled]
+    points = scaling_for(points, config.datasets[0].scale).apply(points)
+    partition = Partition(Space(points, metric), labels, sample)
+    scored = f"Rows scored: {len(labels):,} of {len(labelled):,}. Clusters: {labels.max() + 1:,}."
+    scores = Scores({}, [f"{scored} Features: {', '.join(original.features)}.", *notes])
     for index in config.indices:
         try:
             scores.values[index] = partition.score(index)

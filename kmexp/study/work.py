@@ -5,6 +5,8 @@ from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from kmexp.core.arrays import Floats, Ints
 from kmexp.core.indices import Partition, Undefined
 from kmexp.core.indices.agreement import Truth
@@ -118,8 +120,11 @@ class Work:
 def nearest_labels(space: Space, centers: Floats) -> Ints:
     """The nearest center of each row."""
     aims = space.metric.aim(centers)
-    by_position = nearest_centers(space.metric.formula, space.blocks, space.size, aims).labels
-    return by_position.take(space.positions)
+    labels = np.empty(space.size, np.intp)
+    labels[space.rows] = nearest_centers(
+        space.metric.formula, space.blocks, space.size, aims
+    ).labels
+    return labels
 
 
 def _joined(fits: int, lines: dict[str, list[str]]) -> Lines:

@@ -156,3 +156,10 @@ def test_score_takes_any_index_and_explains_an_undefined_one(cli):
     assert json.loads(undefined.stdout) == {"gdi21": None}
     assert "gdi21 is undefined: no diameter" in undefined.stderr
     assert "Did you mean 'dunn'?" in cli(*words, "--index", "dun").stderr
+
+
+def test_score_leaves_out_rows_with_no_label(cli):
+    Path("t.csv").write_text("x,group\n0,p\n2,p\n7,\n10,q\n14,q\n", encoding="utf-8")
+    result = cli("score", "t.csv", "--labels", "group", "--index", "dunn")
+    assert result.stdout.split() == ["dunn", "2"]
+    assert "4 of 5" in result.stderr
