@@ -2,7 +2,6 @@
 
 import re
 
-import numpy as np
 import pandas as pd
 
 from kmexp.core.arrays import Floats, Ints
@@ -70,9 +69,7 @@ def file_name(results: Results, dataset: str) -> str:
 
 
 def cluster_means(points: Floats, labels: Ints) -> Floats:
-    return (
-        np.column_stack([np.bincount(labels, x) for x in points.T]) / np.bincount(labels)[:, None]
-    )
+    return pd.DataFrame(points, copy=False).groupby(labels).mean().to_numpy()
 
 
 def centers_among(results: Results, row: pd.Series, points: Floats, labels: Ints) -> Floats:

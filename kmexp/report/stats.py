@@ -10,7 +10,6 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 from scipy import optimize, special, stats
-from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.oneway import anova_oneway
 from statsmodels.stats.proportion import proportion_confint
 
@@ -141,7 +140,6 @@ def paired_comparisons(means: Floats, pairs: Sequence[tuple[int, int]]) -> pd.Da
     spread[spread <= 1e-10 * np.abs(means).max()] = np.nan  # the same gap in every run: no test
     error = spread / np.sqrt(runs)
     p = 2 * stats.t.sf(np.abs(gap / error), runs - 1)
-    corrected = multipletests(np.nan_to_num(p, nan=1), method="holm")[1]
     margin = error * stats.t.isf(ALPHA / 2 / len(pairs), runs - 1)
     return pd.DataFrame(
         {
@@ -149,9 +147,16 @@ def paired_comparisons(means: Floats, pairs: Sequence[tuple[int, int]]) -> pd.Da
             "low": gap - margin,
             "high": gap + margin,
             "d_z": gap / spread,
-            "p_holm": np.where(np.isnan(p), np.nan, corrected),
+            "p_holm": _holm(p),
         }
     )
+
+
+def _holm(p: Floats) -> Floats:
+    """As statsmodels' `multipletests`, which spends 0.2 s on each call collecting garbage."""
+    order = np.argsort(p)  # missing values come last, and so stay missing and spoil no other
+    stepped = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(stepped, 1)[np.argsort(order)]
 
 
 def with_shares(table: pd.DataFrame, hits: str, tries: str) -> pd.DataFrame:

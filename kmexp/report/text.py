@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kmexp.report.blocks import Block, Picture, Table
+from kmexp.study.summary import printable
 
 _WIDTH = 100
 # "_" inside a word is plain. ":", "." and "@" would make links of names such as "www.a.org".
@@ -16,8 +17,7 @@ _LIST_MARK = re.compile(r"^(\d*)([-+]|(?<=\d)[.)])(?!\d)")
 
 
 def one_line(text: str) -> str:
-    """`text` without line breaks, or codes that a terminal would obey."""
-    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text).strip()
+    return " ".join(printable(text).split())
 
 
 def cells(frame: pd.DataFrame) -> tuple[list[list[str]], list[bool]]:

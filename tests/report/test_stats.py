@@ -6,6 +6,7 @@ import pytest
 from scipy import stats as scipy_stats
 from statsmodels.formula.api import ols
 from statsmodels.stats.anova import anova_lm
+from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.oneway import confint_noncentrality
 
 from kmexp.report import stats
@@ -86,8 +87,8 @@ def test_pairs_are_scipys_paired_tests_corrected():
     pairs = [(0, 1), (0, 2), (1, 2)]
     table = stats.paired_comparisons(means, pairs)
     tests = [scipy_stats.ttest_rel(means[a], means[b]) for a, b in pairs]
-    holm = np.maximum.accumulate(np.sort([test.pvalue for test in tests]) * [3, 2, 1])
-    assert np.sort(table["p_holm"]) == pytest.approx(np.minimum(holm, 1))
+    holm = multipletests([test.pvalue for test in tests], method="holm")[1]
+    assert list(table["p_holm"]) == pytest.approx(holm)
     intervals = [test.confidence_interval(1 - 0.05 / 3) for test in tests]
     assert table[["low", "high"]].to_numpy() == pytest.approx(np.array(intervals))
 

@@ -28,7 +28,7 @@ _GRID = (
 
 def section(results: Results) -> Section:
     dunn, centroid_index = _papers_grid(results)
-    part = Section()
+    part = Section(blocks=["The paper is Michael Gircys's “K-means Clustering Evaluation”."])
     claims = list(CLAIMS)
     try:
         recomputed = _from_true_centers(results)
@@ -49,11 +49,11 @@ def section(results: Results) -> Section:
     titles = table["claim"] + ". " + table["statement"]
     shown = table[["verdict", "rule", "evidence"]]
     if len(repeats) == 1:
-        caption = "Each verdict follows from the rule beside it and the paper's 800 fits."
+        caption = "Each verdict follows from its rule and our 800 fits on the paper's grid."
     else:
         caption = (
             f"Each rule is applied to {len(repeats)} repeats of the paper's {RUNS} runs. A claim "
-            "usually holds, or fails, if the 95% Wilson interval of its share excludes one half."
+            "is undecided if the 95% Wilson interval of its share includes one half."
         )
         shown = shown.rename(columns={"evidence": "evidence in the first repeat"})
         shown.insert(1, "held in", shares_as_text(table))
@@ -108,18 +108,17 @@ def _tried(claim: Claim, repeats: list[Repeat]) -> dict[str, Any]:
 
 
 def _verdict(row: dict[Any, Any]) -> str:
-    if row["repeats"] == 1:
-        return "holds" if row["held"] else "fails"
-    if row["low"] > 0.5:
-        return "usually holds"
-    return "usually fails" if row["high"] < 0.5 else "undecided"
+    if row["repeats"] > 1 and row["low"] <= 0.5 <= row["high"]:
+        return "undecided"
+    usually = "usually " if 0 < row["share"] < 1 else ""
+    return f"{usually}{'holds' if row['share'] > 0.5 else 'fails'}"
 
 
 def _findings(table: pd.DataFrame, repeats: int) -> list[str]:
     failed = table[table["verdict"].str.endswith("fails")]
     undecided = table[table["verdict"] == "undecided"]
     held = len(table) - len(failed) - len(undecided)
-    usually = "usually " if repeats > 1 else ""
+    usually = "usually or always " if repeats > 1 else ""
     scope = f"Over {repeats} repeats of the paper" if repeats > 1 else "In these runs"
     sentence = f"{scope}, {held} of the {len(table)} checks of the paper's claims {usually}hold."
     for lead, rows in (f"These {usually}fail", failed), ("These are undecided", undecided):

@@ -9,7 +9,6 @@ import pandas as pd
 
 from kmexp.core.arrays import Floats, Ints
 from kmexp.core.indices import Partition, Undefined
-from kmexp.core.space import Space
 from kmexp.data.scaling import scaling_for
 from kmexp.errors import KmexpError
 from kmexp.report.blocks import Block, NotApplicable, Picture, Section, Table, listing
@@ -97,7 +96,7 @@ def _blocks(results: Results, row: pd.Series, labels: Ints, suffix: str) -> Iter
             partial(curves.profiles, pd.DataFrame(scores, columns=features).iloc[:, profiled]),
         )
     sample = results.config.sample or _MOST_SILHOUETTES
-    partition = Partition(Space(points, row["metric"]), labels, sample, results.config.seed)
+    partition = Partition(results.space(row), labels, sample, results.config.seed)
     yield _silhouettes(partition, colors, suffix)
 
 

@@ -91,7 +91,7 @@ def _marked(results: Results, row: pd.Series, index: Index, named: list[str]) ->
     points, labels = results.dataset(row["dataset"]).points, results.labels(row)
     config, pairs = results.config, None
     if index.name == "dunn":
-        partition = Partition(Space(points, row["metric"]), labels, config.sample, config.seed)
+        partition = Partition(results.space(row), labels, config.sample, config.seed)
         with suppress(Undefined):
             pairs = partition.dunn_pairs()
     score = f"{index.title} {number(row[index.name])}"

@@ -36,8 +36,8 @@ def section(results: Results) -> Section:
         )
         if "refined" in set(kept["init"]):
             caption += (
-                " A refined start does its work before the first iteration, so its lines are nearly "
-                "flat; a random one shows the whole descent."
+                " A refined start does its work before the first iteration, so its lines are "
+                "nearly flat; a random one shows the whole descent."
             )
         name = f"convergence-{page}" if page > 1 else "convergence"
         part.blocks.append(Picture(name, caption, partial(convergence, traces)))
