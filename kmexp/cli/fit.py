@@ -4,6 +4,7 @@ import json
 
 import click
 
+from kmexp.cli.startup import lasting_imports
 from kmexp.cli.table_options import table_entry, table_options
 
 
@@ -40,11 +41,12 @@ def fit(
       kmexp fit customers.csv
       kmexp fit customers.xlsx -k 2..6 --columns age,income --scale standard
     """
-    from kmexp.report.document import write_report
-    from kmexp.study.fit import fit_table
-    from kmexp.study.fit_summary import fit_json, fit_text
-    from kmexp.study.manifest import LABELS
-    from kmexp.study.summary import printable
+    with lasting_imports():
+        from kmexp.report.document import write_report
+        from kmexp.study.fit import fit_table
+        from kmexp.study.fit_summary import fit_json, fit_text
+        from kmexp.study.manifest import LABELS
+        from kmexp.study.summary import printable
 
     entry = table_entry(file, columns, labels, scale, decimal)
     grid = {**settings, "metrics": metric, "k": None if k is None else k.split(",")}

@@ -1,12 +1,10 @@
 """`kmexp run`."""
 
-import atexit
-import gc
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import click
+
+from kmexp.cli.startup import lasting_imports
 
 
 @click.command()
@@ -32,7 +30,7 @@ def run(config: str, out: str | None, jobs: int | None, scheduler: str | None, f
       kmexp run --config demo
       kmexp run --config configs/paper.toml --out results/again --jobs 2
     """
-    with _lasting_imports():
+    with lasting_imports():
         from kmexp.study.runner import run_study
         from kmexp.study.summary import run_summary
 
@@ -43,15 +41,3 @@ def run(config: str, out: str | None, jobs: int | None, scheduler: str | None, f
         raise SystemExit(130) from None
     click.echo(run_summary(folder))
     click.echo(f"\nNext: kmexp report {shlex.quote(folder.as_posix())}")
-
-
-@contextmanager
-def _lasting_imports() -> Iterator[None]:
-    """Searching Numba's objects for garbage, now and at exit, takes as long as a short study."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
-        atexit.register(gc.freeze)

@@ -4,6 +4,7 @@ import json
 
 import click
 
+from kmexp.cli.startup import lasting_imports
 from kmexp.cli.table_options import table_entry, table_options
 
 
@@ -40,8 +41,9 @@ def score(
       kmexp score results/customers/labels.csv --labels cluster
       kmexp score iris --labels class --index dunn --metric manhattan --json
     """
-    from kmexp.study.score import score_table
-    from kmexp.study.summary import printable
+    with lasting_imports():
+        from kmexp.study.score import score_table
+        from kmexp.study.summary import printable
 
     scores = score_table(
         table_entry(file, columns, labels, scale, decimal), metric, indices, sample

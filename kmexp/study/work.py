@@ -119,12 +119,9 @@ class Work:
 
 def nearest_labels(space: Space, centers: Floats) -> Ints:
     """The nearest center of each row."""
-    aims = space.metric.aim(centers)
-    labels = np.empty(space.size, np.intp)
-    labels[space.rows] = nearest_centers(
-        space.metric.formula, space.blocks, space.size, aims
-    ).labels
-    return labels
+    formula, aims = space.metric.formula, space.metric.aim(centers)
+    by_position = nearest_centers(formula, space.blocks, space.size, aims).labels
+    return space.by_row(by_position.astype(np.float64))
 
 
 def _joined(fits: int, lines: dict[str, list[str]]) -> Lines:
