@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 KMEXP := $(BIN)/kmexp
 
-.PHONY: reproduce demo replicate test lint bench lock install
+.PHONY: reproduce demo replicate test test-oldest lint bench lock install
 .PRECIOUS: $(VENV)/.has-%
 
 reproduce: install
@@ -25,6 +25,11 @@ replicate: install
 test: $(VENV)/.has-test
 	$(BIN)/python -m pytest
 
+test-oldest: $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(VENV)/oldest
+	$(BIN)/uv pip install --quiet --python $(VENV)/oldest --resolution lowest-direct -e ".[test]"
+	$(VENV)/oldest/$(notdir $(BIN))/python -m pytest
+
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -34,8 +39,7 @@ lint: $(VENV)/.has-lint
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks $(GROUPS)
 
-lock: | $(VENV)/pyvenv.cfg
-	$(BIN)/python -m pip install --quiet uv
+lock: $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--upgrade --no-annotate --custom-compile-command "make lock" --quiet -o constraints.txt
 
@@ -43,6 +47,9 @@ install: $(VENV)/.has-base
 
 $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)
+
+$(BIN)/uv: | $(VENV)/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet uv
 
 $(VENV)/.has-%: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".$(if $(filter-out base,$*),[$*])"
