@@ -30,7 +30,9 @@ class Table:
         """A data set as a table of its features and classes."""
         names, columns = list(dataset.features), list(dataset.points.T)
         if dataset.classes is not None:
-            names, columns = [*names, "class"], [*columns, dataset.classes]
+            # As text, so that labels.csv can be read back without them becoming a feature.
+            classes = np.strings.add("class ", dataset.classes.astype(str)).astype(object)
+            names, columns = [*names, "class"], [*columns, classes]
         return cls(dataset, np.ones(len(dataset.points), bool), (), names, columns)
 
     def write_labels(self, path: Path, labels: NDArray[np.integer]) -> None:
@@ -108,14 +110,11 @@ def _table(
 
 
 def _renamings(header: list[str], names: list[str]) -> list[str]:
-    notes = [
+    return [
         f"Column {at} repeats the name {written.strip()!r}, and is called {name!r}."
         for at, (written, name) in enumerate(zip(header, names, strict=True), 1)
         if written.split() not in ([], name.split())
     ]
-    if "cluster" in names:
-        notes.append("In labels.csv, the table's own 'cluster' is called 'previous cluster'.")
-    return notes
 
 
 def _position(name: str, names: list[str]) -> int:
