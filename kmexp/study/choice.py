@@ -26,6 +26,7 @@ class Structure(Struct, frozen=True):
 class Choice(Struct, frozen=True, kw_only=True):
     k: int
     run: int
+    decided_by: str = "calinski_harabasz"  # or the silhouette, for data that lie along a line
     candidates: tuple[Candidate, ...]  # by rising k
     votes: dict[str, int]  # each index's best k; empty if there was one k only
     structure: Structure | None  # None if the rows are too few to tell

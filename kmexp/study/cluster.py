@@ -1,5 +1,6 @@
 """A pool of Dask workers. They need kmexp installed, and share no disk with the client."""
 
+import logging
 import sys
 import uuid
 from collections.abc import Callable, Iterator
@@ -19,6 +20,9 @@ try:
     from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 except ModuleNotFoundError as error:
     raise KmexpError("--scheduler needs Dask. Install it: pip install distributed") from error
+
+# A lost scheduler is reported once, as an error, and not also as a logged traceback.
+logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
 
 _CONNECT_SECONDS = 5
 _RESUME = "Repeat the command to go on from the fits already saved."

@@ -8,7 +8,6 @@ import msgspec
 from kmexp.core.indices import INDICES
 from kmexp.study.choice import Choice
 from kmexp.study.config import Config
-from kmexp.study.recommend import DECIDING_INDEX
 from kmexp.study.summary import aligned, printable
 
 _MOST_FEATURES = 8
@@ -66,7 +65,7 @@ def _brief(value: float | None, digits: int = 4) -> str | None:
 def _verdict(choice: Choice, config: Config) -> str:
     verdict = f"k = {choice.k}"
     if len(choice.candidates) > 1:
-        verdict = f"Recommended: {verdict}, by {INDICES[DECIDING_INDEX].title}"
+        verdict = f"Recommended: {verdict}, by {INDICES[choice.decided_by].title}"
     return _wrapped(
         f"{verdict} ({config.metrics[0]}, SSE {choice.chosen.sse:.7g}). Centers in original units:"
     )

@@ -13,7 +13,8 @@ from kmexp.study.stability import stabilities
 from kmexp.study.structure import find_structure
 from kmexp.study.work import AGREEMENT, ESTIMATED
 
-DECIDING_INDEX = "calinski_harabasz"
+_AXIS_ROWS = 2000
+_THIN = 0.1
 
 
 def recommend(results: Results, table: Table) -> tuple[Choice, Ints]:
@@ -24,11 +25,15 @@ def recommend(results: Results, table: Table) -> tuple[Choice, Ints]:
     rows = runs.loc[runs.groupby("k")["cost"].idxmin()].to_dict("records")
     steadiness = stabilities(points, [results.centers(row) for row in rows], config)
     candidates = [_candidate(*pair, config.indices) for pair in zip(rows, steadiness, strict=True)]
-    best = max(candidates, key=lambda candidate: _merit(candidate, len(points)))
+    space = results.space(rows[0])
+    decided_by = "calinski_harabasz"
+    best = _favourite(candidates, space.size, decided_by)
+    if _is_a_line(space.points, best.sse):
+        decided_by = "silhouette"
+        best = _favourite(candidates, space.size, decided_by)
     row = rows[candidates.index(best)]
     labels = results.labels(row)
 
-    space = results.space(row)
     structure = find_structure(space.points, best.k, config.seed)
     centers = results.scaling(source.name).undo(results.centers(row))
     if space.metric.profile:  # such centers are only directions, and have no units
@@ -43,6 +48,7 @@ def recommend(results: Results, table: Table) -> tuple[Choice, Ints]:
     choice = Choice(
         k=best.k,
         run=best.run,
+        decided_by=decided_by,
         candidates=tuple(candidates),
         votes=_votes(candidates, len(points)) if len(candidates) > 1 else {},
         structure=structure,
@@ -65,7 +71,7 @@ def _candidate(row: Row, stability: float | None, indices: tuple[str, ...]) -> C
     return Candidate(row["k"], row["run"], row["sse"], row["cost"], scores, stability)
 
 
-def _merit(candidate: Candidate, rows: int, index: str = DECIDING_INDEX) -> float:
+def _merit(candidate: Candidate, rows: int, index: str) -> float:
     """The index, signed so that higher is better."""
     if (value := candidate.indices[index]) is not None:
         return value if INDICES[index].higher_is_better else -value
@@ -73,18 +79,28 @@ def _merit(candidate: Candidate, rows: int, index: str = DECIDING_INDEX) -> floa
     return math.inf if candidate.sse == 0 and 1 < candidate.k < rows else -math.inf
 
 
+def _favourite(candidates: list[Candidate], rows: int, index: str) -> Candidate:
+    return max(candidates, key=lambda candidate: _merit(candidate, rows, index))
+
+
 def _votes(candidates: list[Candidate], rows: int) -> dict[str, int]:
-    votes = {}
-    for index in candidates[0].indices:
-        merits = [_merit(candidate, rows, index) for candidate in candidates]
-        if max(merits) > -math.inf:
-            votes[index] = candidates[merits.index(max(merits))].k
-    return votes
+    best = {index: _favourite(candidates, rows, index) for index in candidates[0].indices}
+    return {index: c.k for index, c in best.items() if _merit(c, rows, index) > -math.inf}
+
+
+def _is_a_line(points: Floats, sse: float) -> bool:
+    """Whether nearly all the error left within the clusters lies along one direction.
+
+    On a line SSE falls as 1/k², so Calinski–Harabasz rises with k whatever the groups are.
+    """
+    sample = points[np.random.RandomState(0).permutation(len(points))[:_AXIS_ROWS]] - points[0]
+    widths = np.linalg.svd(sample - sample.mean(axis=0), compute_uv=False)
+    return bool((widths[1:] ** 2).sum() / len(sample) < _THIN * sse / len(points))
 
 
 def _no_clusters(structure: Structure | None) -> str | None:
     if structure is None:
-        return "There are too few rows to tell whether the clusters are real."
+        return "There are too few distinct rows to tell whether the clusters are real."
     if structure.clustered:
         return None
     return (

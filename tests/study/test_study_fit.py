@@ -84,6 +84,19 @@ def test_the_default_range_shrinks_to_a_tiny_table():
         fit([[1.5, 2]] * 6)
 
 
+@pytest.mark.parametrize("direction", [[1], [1, -2, 0]])
+def test_groups_on_a_line_are_not_sliced_further(direction):
+    values = np.arange(150) % 3 * 12 + np.random.RandomState(0).normal(size=150)
+    choice = fit(np.outer(values, direction)).choice
+    assert choice.votes["calinski_harabasz"] > 3
+    assert (choice.k, choice.decided_by) == (3, "silhouette")
+
+
+def test_round_groups_in_a_row_are_no_line():
+    centers = np.array([[0, 0], [10, 10], [1000, 1000]] * 50)
+    assert fit(centers + np.random.RandomState(0).normal(size=(150, 2))).choice.k == 3
+
+
 def test_coinciding_points_are_perfect_clusters():
     choice = fit([[0.5, 0], [5, 5], [9, 0]] * 20).choice
     assert (choice.k, choice.chosen.sse, choice.warnings) == (3, 0, ())
