@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from kmexp.cli.startup import lasting_imports
+
 _folder = click.argument(
     "folder", metavar="[DIR]", type=click.Path(path_type=Path), default="results/paper"
 )
@@ -21,12 +23,13 @@ def report(folder: Path) -> None:
     Example:
       kmexp report results/demo
     """
-    from kmexp.report.document import compose, publish
-    from kmexp.report.text import terminal
-    from kmexp.study.results import Results
+    with lasting_imports():
+        from kmexp.report.document import compose, publish
+        from kmexp.report.text import terminal
+        from kmexp.study.results import Results
 
-    results = Results.open(folder)
-    document = compose(results)
+        results = Results.open(folder)
+        document = compose(results)  # imports each part
     path = publish(results, document)
     click.echo(terminal(document.findings or [document.about]))
     click.echo(f"\nWrote {path} and {path.with_suffix('.md')}.")
@@ -93,18 +96,20 @@ def plot(figure: str, folder: Path, file_format: str) -> None:
 
 
 def _show(name: str, folder: Path, file_format: str = "png") -> None:
-    from kmexp.report.blocks import NotApplicable
-    from kmexp.report.output import write_figures, write_tables
-    from kmexp.report.parts import build
-    from kmexp.report.text import one_line, terminal
-    from kmexp.study.results import Results
+    with lasting_imports():
+        from kmexp.report.blocks import NotApplicable
+        from kmexp.report.output import write_figures, write_tables
+        from kmexp.report.parts import build
+        from kmexp.report.text import terminal
+        from kmexp.study.results import Results
 
-    results = Results.open(folder)
-    try:
-        section = build("clusterings" if name == "clusters" and results.choice else name, results)
-    except NotApplicable as reason:
-        click.echo(f"Left out: {name}. {one_line(str(reason))}")
-        return
+        results = Results.open(folder)
+        part = "clusterings" if name == "clusters" and results.choice else name
+        try:
+            section = build(part, results)
+        except NotApplicable as reason:
+            click.echo(terminal([f"Left out: {name}. {reason}"]))
+            return
     paths = write_tables(results, section) + write_figures(results, section, file_format)
     if text := terminal([*section.findings, *section.blocks]):
         click.echo(f"{text}\n")

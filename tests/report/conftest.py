@@ -10,12 +10,12 @@ from kmexp.study.runner import run_study
 
 @pytest.fixture(scope="session")
 def kmexp():
-    """Runs a command that must succeed, and gives what it printed."""
+    """Runs a command that must succeed, and gives what it printed, on one line."""
 
     def run(*arguments):
         result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
         assert result.exit_code == 0, result.output
-        return result.stdout
+        return " ".join(result.stdout.split())
 
     return run
 

@@ -150,7 +150,7 @@ def test_scatter_plots_are_in_original_units(study, blobs):
 
 def test_the_dogs_report_has_the_articles_figures(shared, kmexp, tmp_path):
     kmexp("run", "--config", "dogs", "--out", tmp_path)
-    printed = " ".join(kmexp("report", tmp_path).split())
+    printed = kmexp("report", tmp_path)
     assert "314.3823. Rows per cluster: 106 and 194." in printed
     assert "162.8324. Rows per cluster: 77, 100 and 123." in printed
     assert {"scatter-k2", "scatter-k3", "convergence"} < {

@@ -40,7 +40,7 @@ _STYLE: dict[str, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
-    "axes.formatter.limits": (-4, 5),
+    "axes.formatter.limits": (-4, 7),
     "xtick.labelsize": 8,
     "ytick.labelsize": 8,
     "grid.color": "#DDDDDD",
