@@ -172,7 +172,7 @@ def test_single_commands_print_and_list_their_files(study, blobs, kmexp):
 def test_the_report_of_a_fit(blobs, kmexp, tmp_path):
     kmexp("fit", blobs(list("abcde"), kind=False), "-k", "2..6", "--out", tmp_path / "fit")
     page = (tmp_path / "fit" / "report.md").read_text(encoding="utf-8")
-    assert page.split("## Findings")[1].strip().startswith("- The recommended k is 3.")
+    assert page.split("## Findings")[1].strip().startswith("- The recommended k is 3, by Cal")
     figures = re.findall(r"\(figures/(.*?).png\)", page)
     kinds = ["scatter", "pca", "profiles", "silhouette"]
     assert figures[:6] == ["choice", *(f"{kind}-k3" for kind in kinds), "convergence"]

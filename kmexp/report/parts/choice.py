@@ -46,7 +46,7 @@ def _about_the_table(choice: Choice) -> str:
 
 
 def _recommendation(choice: Choice, true_k: int | None) -> str:
-    sentence = f"The recommended k is {choice.k}."
+    sentence = f"The recommended k is {choice.k}, by {INDICES[choice.decided_by].title}."
     if choice.votes:
         votes = listing(f"{INDICES[name].title} for {k}" for name, k in choice.votes.items())
         sentence += f" The indices vote: {votes}."
