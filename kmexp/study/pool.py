@@ -30,7 +30,7 @@ class Pool(NamedTuple):
 
 
 @contextmanager
-def local_pool(work: Work, fits: int, jobs: int) -> Iterator[Pool]:
+def thread_pool(work: Work, fits: int, jobs: int) -> Iterator[Pool]:
     """A thread for each fit, or, when fits are few, several."""
     large = max(dataset.points.size for dataset in work.datasets.values()) >= _LARGE
     workers = 1 if large and fits < 2 * jobs else max(1, min(jobs, fits))

@@ -19,10 +19,13 @@ from kmexp.study.folder import claimed, own_files, publish
 from kmexp.study.grid import Grid
 from kmexp.study.journal import open_journal
 from kmexp.study.manifest import POINTS, Manifest, versions
-from kmexp.study.pool import Pool, local_pool
+from kmexp.study.pool import Pool, thread_pool
 from kmexp.study.sources import as_clustered, read_dataset
 from kmexp.study.summary import printable
 from kmexp.study.work import Work
+
+# Processes repay their start-up, and their copies of the data, on many fits to small sets.
+_MANY_FITS, _FEW_VALUES = 10_000, 500_000
 
 
 def run_study(
@@ -93,11 +96,17 @@ class Study:
                 raise KmexpError(f"The results would replace {path}. Choose another --out.")
 
     def _pool(self, jobs: int, scheduler: str | None) -> AbstractContextManager[Pool]:
-        if scheduler is None:
-            return local_pool(self.work, self.grid.size, jobs)
-        from kmexp.study.cluster import cluster_pool  # Dask is optional, and slow to import
+        # The other pools are slow to import, and Dask is optional.
+        if scheduler is not None:
+            from kmexp.study.cluster import cluster_pool
 
-        return cluster_pool(self.work, scheduler)
+            return cluster_pool(self.work, scheduler)
+        values = sum(dataset.points.size for dataset in self.work.datasets.values())
+        if jobs > 1 and self.grid.size >= _MANY_FITS and values <= _FEW_VALUES:
+            from kmexp.study.processes import process_pool
+
+            return process_pool(self.work, min(jobs, cores()))
+        return thread_pool(self.work, self.grid.size, jobs)
 
     def _fit_all(self, staging: Path, pool: Pool, progress: bool) -> None:
         total = self.grid.size

@@ -164,6 +164,14 @@ def test_ctrl_c_and_a_kill_resume_to_the_same_bytes(config, command, contents):
     assert contents(run_study(path, OUT)) == contents(run_study(path, "whole"))
 
 
+def test_processes_give_the_same_bytes_as_threads(config, contents, monkeypatch):
+    path = config(datasets=["g1"], k=[9], runs=40)
+    threaded = contents(run_study(path, "threads", jobs=2))
+    monkeypatch.setattr("kmexp.study.runner._MANY_FITS", 1)
+    monkeypatch.delattr("kmexp.study.runner.thread_pool")
+    assert contents(run_study(path, "processes", jobs=2)) == threaded
+
+
 def test_two_runs_cannot_write_one_folder(config):
     OUT.mkdir()
     with FileLock(OUT / ".kmexp-lock"), pytest.raises(KmexpError, match="Another kmexp"):
