@@ -12,7 +12,7 @@ import numpy as np
 
 from kmexp.core.arrays import Floats, Ints, aligned_zeros
 from kmexp.core.compiled import brief_kernel, inlined, kernel, take_ticket
-from kmexp.core.distance import ANGULAR, EUCLIDEAN, SLACK, finish, from_rows, to_block
+from kmexp.core.distance import ANGULAR, EUCLIDEAN, SLACK, finish, from_rows, step_to, to_block
 from kmexp.core.lanes import (
     WIDTH,
     broadcast,
@@ -36,7 +36,6 @@ from kmexp.core.tree import block_count, copy_block
 _VALUES_PER_THREAD = 40_000
 _TERMS_PER_CALL = 500_000_000  # a kernel returns this often, so that Ctrl-C is heard
 _BLOCKS_PER_TICKET = 16
-_UNDERFLOW = 1e-155  # a shorter step can vanish when it is squared
 _FEW_LANES = 4  # for more points than this, measuring their whole block is quicker
 
 
@@ -88,13 +87,9 @@ def _note_steps(formula: int, aims: Floats, old: Floats, bounds: _Bounds, moved:
     for group in range(travel.shape[0]):
         longest = 0.0
         for center in range(group, aims.shape[0], travel.shape[0]):
-            reduced = from_rows(formula, aims, center, int(moved), old, broadcast(center))
-            if moved:
-                steps[center] = lane_of(finish(formula, reduced), 0) * SLACK + _UNDERFLOW
-                longest = max(longest, steps[center])
-            for feature in range(aims.shape[1]):
-                old[center, feature] = aims[center, feature]
-        travel[group] += longest
+            steps[center] = step_to(formula, aims, old, center)
+            longest = max(longest, steps[center])
+        travel[group] += longest if moved else 0.0
 
 
 @kernel

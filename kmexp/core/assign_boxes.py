@@ -12,8 +12,7 @@ from kmexp.core.distance import (
     EUCLIDEAN,
     SLACK,
     combine,
-    farthest_term,
-    nearest_term,
+    term,
     to_block,
 )
 from kmexp.core.lanes import (
@@ -139,8 +138,10 @@ def _survey(
             at = broadcast(aims[state[level, _CENTERS, index], feature])
             lows = load(tree.boxes, (box, LOW, feature, 0))
             highs = load(tree.boxes, (box, HIGH, feature, 0))
-            nearest = combine(formula, nearest, nearest_term(formula, at, at, lows, highs))
-            farthest = combine(formula, farthest, farthest_term(formula, at, at, lows, highs))
+            to_low, to_high = term(formula, at, lows), term(formula, at, highs)
+            closest = where(at < lows, to_low, where(at > highs, to_high, 0.0))
+            nearest = combine(formula, nearest, closest)
+            farthest = combine(formula, farthest, maximum(to_low, to_high))
         store(bounds, (index, 0), nearest)
         reach = minimum(reach, farthest)
 

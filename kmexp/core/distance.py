@@ -24,6 +24,7 @@ from kmexp.core.lanes import (
     maximum,
     minimum,
     square_root,
+    store,
     total,
     where,
 )
@@ -34,6 +35,7 @@ EUCLIDEAN, ANGULAR, MANHATTAN, CHEBYSHEV, CANBERRA = range(5)
 # Bounds are widened by this factor, far more than rounding can move a distance, so that pruning
 # never decides a near tie.
 SLACK = 1 + 2.0**-32
+_UNDERFLOW = 1e-155  # a shorter step can vanish when it is squared
 
 
 @inlined
@@ -122,6 +124,19 @@ def _four_pairs(
 def _across(formula: int, reduced: Lanes) -> float:
     result: float = greatest(reduced) if formula == CHEBYSHEV else total(reduced)
     return result
+
+
+@inlined
+def step_to(formula: int, centers: Floats, old: Floats, center: int) -> float:
+    """Bring a center up to date in `old`, and return no less than the distance that it moved."""
+    reduced = broadcast(0.0)
+    for first in range(0, centers.shape[1], WIDTH):
+        mask = first_lanes(centers.shape[1] - first)
+        new = load(centers, (center, first), mask)
+        reduced = combine(formula, reduced, term(formula, new, load(old, (center, first), mask)))
+        store(old, (center, first), new, mask)
+    step: float = lane_of(finish(formula, broadcast(_across(formula, reduced))), 0)
+    return step * SLACK + _UNDERFLOW
 
 
 @inlined

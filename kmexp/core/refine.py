@@ -4,6 +4,8 @@ A breath splits the clusters with the most loss, then drops as many centers wher
 least. The loss is what Lloyd's algorithm lowers: the SSE in the Euclidean metric, else the cost.
 """
 
+from collections.abc import Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +14,16 @@ from kmexp.core.arrays import Floats, Ints
 from kmexp.core.distance import EUCLIDEAN
 from kmexp.core.lloyd import lloyd
 from kmexp.core.scans import nearest_centers, to_own_center
+from kmexp.core.seeding import greedy_kmeans_plus_plus
 from kmexp.core.space import Space
 
 _DEPTHS = (5, 4, 3, 2, 1, 1)  # centers per breath; one that gains too little moves on to the next
 _LEAST_GAIN = 1e-4
 _PASSES_IN, _PASSES_OUT = 8, 30  # enough to judge a layout; only the final fit need converge
 _NUDGE = 0.01
+_SEEDED_CENTERS = 28  # over all the starts that are tried
+_BY_LOSS = attrgetter("loss")
+_SAMPLE_ROWS, _SAMPLE_ROWS_PER_CENTER = 20_000, 500
 
 
 class _Layout(NamedTuple):
@@ -27,17 +33,40 @@ class _Layout(NamedTuple):
     loss: float
 
 
-def refine(space: Space, start: Floats, center: str, rng: np.random.RandomState) -> Floats:
+def refine(space: Space, k: int, center: str, rng: np.random.RandomState) -> Floats:
+    """Centers from k-means++, improved."""
+    start = greedy_kmeans_plus_plus(space, k, rng)
+    if k == 1:
+        return start
+    count = max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_CENTER * k)
+    if space.size < 4 * count:
+        return _search(space, start, center, rng)
+    # Most of the work is done on a sample. The start joins it, to stand for small, far clusters.
+    sample = np.vstack([start, space.points[rng.randint(space.size, size=count)]])
+    draft = _search(Space(sample, space.metric.name), start, center, rng)
+    return _breathe(space, _settle(space, draft, center), center, _DEPTHS[-1:], rng)
+
+
+def _search(space: Space, start: Floats, center: str, rng: np.random.RandomState) -> Floats:
+    """A few centers leave breaths little to choose from, and there fresh starts are cheap."""
     k = len(start)
-    best = latest = _settle(space, start, center)
-    for depth in _DEPTHS if k > 1 else ():
+    others = (greedy_kmeans_plus_plus(space, k, rng) for _ in range(_SEEDED_CENTERS // k - 1))
+    best = min((_settle(space, centers, center) for centers in (start, *others)), key=_BY_LOSS)
+    return _breathe(space, best, center, [depth for depth in _DEPTHS if depth <= k], rng)
+
+
+def _breathe(
+    space: Space, best: _Layout, center: str, depths: Sequence[int], rng: np.random.RandomState
+) -> Floats:
+    k, latest = len(best.centers), best
+    for depth in depths:
         gained = True
         while gained and latest.loss > 0 and space.size > k:
             crowded = _split_worst(space, latest, min(depth, space.size - k), rng)
             crowded = lloyd(space, crowded, center, _PASSES_IN).centers
             latest = _settle(space, _drop_least_useful(space, crowded, k), center)
             gained = latest.loss < best.loss * (1 - _LEAST_GAIN)
-            best = min(best, latest, key=lambda layout: layout.loss)
+            best = min(best, latest, key=_BY_LOSS)
     return best.centers
 
 

@@ -67,8 +67,7 @@ def _maxmin(request: Request) -> Floats:
 
 def _refined(request: Request) -> Floats:
     space, k, center, seed, run, _ = request
-    rng = _stream(seed, run)
-    return refine(space, greedy_kmeans_plus_plus(space, k, rng), center, rng)
+    return refine(space, k, center, _stream(seed, run))
 
 
 def _truth(request: Request) -> Floats:

@@ -73,6 +73,16 @@ def test_refined_finds_every_cluster_in_many_dimensions(metric):
         assert truth.scores(result.labels, result.centers)["centroid_index"] == 0
 
 
+def test_refined_on_a_sample_keeps_tiny_far_clusters():
+    points, _ = make_blobs(200_000, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
+    points[:4] += 5000
+    points[4:8] -= 5000
+    for seed in range(3):
+        sizes = np.sort(np.bincount(kmexp.kmeans(points, 5, seed=seed).labels))
+        assert sizes[:2].tolist() == [4, 4]
+        assert sizes[2] > 66_000
+
+
 @pytest.mark.parametrize("name", ["s4", "a3", "unbalance", "d31"])
 def test_refined_matches_bkmeans(shared, name):
     data = load(name)
