@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kmexp.core.arrays import Floats, Ints, aligned_zeros
-from kmexp.core.compiled import brief_kernel, inlined, kernel, take_ticket
+from kmexp.core.compiled import brief_kernel, inlined, kernel
+from kmexp.core.crew import claim, complete, go_on, new_crew
 from kmexp.core.distance import ANGULAR, EUCLIDEAN, SLACK, finish, from_rows, step_to, to_block
 from kmexp.core.lanes import (
     WIDTH,
@@ -28,20 +29,22 @@ from kmexp.core.lanes import (
     where,
 )
 from kmexp.core.ledger import Ledger, empty_ledger, move
+from kmexp.core.progress import begin_next_pass
 from kmexp.core.scans import nearest_in_block
 from kmexp.core.space import Space
-from kmexp.core.threads import spread, threads
+from kmexp.core.threads import join_in, threads
 from kmexp.core.tree import block_count, copy_block
 
-_VALUES_PER_THREAD = 40_000
-_TERMS_PER_CALL = 500_000_000  # a kernel returns this often, so that Ctrl-C is heard
-_BLOCKS_PER_TICKET = 16
+_VALUES_PER_THREAD = 20_000
+_TERMS_PER_CALL = 2_000_000_000  # a kernel returns this often, so that Ctrl-C is heard
+_BLOCKS_PER_TASK = 8
 _FEW_LANES = 4  # for more points than this, measuring their whole block is quicker
 
 
 class _Bounds(NamedTuple):
     upper: Floats  # [point]
     lower: Floats  # [block, group, lane], plus the group's travel then, so that it never changes
+    aims: Floats  # the centers that the bounds refer to
     steps: Floats  # [center], in the last move
     travel: Floats  # [group], the sum of its longest steps so far
 
@@ -57,6 +60,7 @@ class BoundsAssigner:
         self._bounds = _Bounds(
             aligned_zeros(blocks * WIDTH),
             aligned_zeros(blocks, groups, WIDTH),
+            aligned_zeros(k, space.features),
             np.zeros(k + 1),
             np.zeros(groups),
         )
@@ -64,16 +68,18 @@ class BoundsAssigner:
             np.empty((parts, groups + 8, 2), np.intp),
             aligned_zeros(parts, space.features, WIDTH),
         )
-        self._aims = aligned_zeros(k, space.features)
 
     def assign(self, aims: Floats, history: Ints, run_on: bool) -> None:
-        """Make one pass."""
-        _note_steps(self._formula, aims, self._aims, self._bounds, history[0] > 0)
-        tickets = np.zeros(1, np.intp)
-        quota = _TERMS_PER_CALL // (aims.size * WIDTH * _BLOCKS_PER_TICKET) + 1
-        shared = self._formula, self._rows, self.ledger, self._bounds, self._aims, tickets, quota
-        while tickets[0] * _BLOCKS_PER_TICKET < len(self._bounds.lower):
-            spread(partial(_assign_some, *shared, *self._scratch), range(len(self.ledger.sums)))
+        """Make a pass. With `run_on`, go on to further passes, moving `aims` to the means."""
+        _note_steps(self._formula, aims, self._bounds, history[0] > 0)
+        tasks = -(-len(self._bounds.lower) // _BLOCKS_PER_TASK)
+        quota = 1 + _TERMS_PER_CALL // (aims.size * WIDTH * _BLOCKS_PER_TASK)
+        passes = 1 + run_on * (quota // tasks)
+        shared = self._formula, self._rows, self.ledger, self._bounds, aims, history, passes
+        for first in range(0, tasks, quota):
+            count = min(quota, tasks - first)
+            work = partial(_run_passes, *shared, first, count, new_crew(count), *self._scratch)
+            join_in(work, len(self.ledger.sums))
 
     def forget(self) -> None:
         """Labels were changed from outside."""
@@ -81,9 +87,9 @@ class BoundsAssigner:
 
 
 @brief_kernel
-def _note_steps(formula: int, aims: Floats, old: Floats, bounds: _Bounds, moved: bool) -> None:
-    """Record how far each center is from `old`, and then copy it there."""
-    _, _, steps, travel = bounds
+def _note_steps(formula: int, aims: Floats, bounds: _Bounds, moved: bool) -> None:
+    """Make the bounds refer to these centers."""
+    _, _, old, steps, travel = bounds
     for group in range(travel.shape[0]):
         longest = 0.0
         for center in range(group, aims.shape[0], travel.shape[0]):
@@ -93,24 +99,33 @@ def _note_steps(formula: int, aims: Floats, old: Floats, bounds: _Bounds, moved:
 
 
 @kernel
-def _assign_some(
+def _run_passes(
     formula: int,
     rows: Ints,
     ledger: Ledger,
     bounds: _Bounds,
     aims: Floats,
-    tickets: Ints,
-    quota: int,
+    history: Ints,
+    passes: int,
+    first_task: int,
+    tasks: int,
+    crew: Ints,
     doubts: Ints,
     copies: Floats,
     part: int,
 ) -> None:
-    for _ in range(quota):
-        start = take_ticket(tickets) * _BLOCKS_PER_TICKET
-        if start >= bounds.lower.shape[0]:
+    while True:
+        task = claim(crew)
+        if task < 0:
             return
-        for block in range(start, min(start + _BLOCKS_PER_TICKET, bounds.lower.shape[0])):
-            _assign_block(formula, rows, ledger, bounds, aims, doubts, copies, part, block)
+        start = (first_task + task % tasks) * _BLOCKS_PER_TASK
+        for block in range(start, min(start + _BLOCKS_PER_TASK, bounds.lower.shape[0])):
+            _assign_block(formula, rows, ledger, bounds, doubts, copies, part, block)
+        if complete(crew):
+            more = task // tasks + 1 < passes and begin_next_pass(ledger, aims, history)
+            if more:
+                _note_steps(formula, aims, bounds, more)
+            go_on(crew, tasks * more)
 
 
 @inlined
@@ -119,13 +134,12 @@ def _assign_block(
     rows: Ints,
     ledger: Ledger,
     bounds: _Bounds,
-    aims: Floats,
     doubts: Ints,
     copies: Floats,
     part: int,
     block: int,
 ) -> None:
-    upper, lower, steps, travel = bounds
+    upper, lower, aims, steps, travel = bounds
     points, k, groups = ledger.points, aims.shape[0], travel.shape[0]
     few = _FEW_LANES + points.shape[1] // 8
     first = block * WIDTH

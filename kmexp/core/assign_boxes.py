@@ -8,6 +8,7 @@ import numpy as np
 
 from kmexp.core.arrays import Floats, Ints, aligned_zeros
 from kmexp.core.compiled import inlined, kernel
+from kmexp.core.crew import claim, complete, go_on, new_crew
 from kmexp.core.distance import (
     EUCLIDEAN,
     SLACK,
@@ -27,14 +28,14 @@ from kmexp.core.lanes import (
     store,
     where,
 )
-from kmexp.core.ledger import Ledger, empty_ledger, relabel_block, write_means
-from kmexp.core.progress import RUNNING, close_pass
+from kmexp.core.ledger import Ledger, empty_ledger, relabel_block
+from kmexp.core.progress import begin_next_pass
 from kmexp.core.scans import nearest_in_block
 from kmexp.core.space import Space
-from kmexp.core.threads import spread, threads
+from kmexp.core.threads import join_in, threads
 from kmexp.core.tree import HIGH, LOW, Tree
 
-_WORK_PER_THREAD = 400_000  # points × features², which is roughly how a pass grows
+_WORK_PER_THREAD = 100_000  # points × features², which is roughly how a pass grows
 _TERMS_PER_CALL = 2_000_000_000  # a kernel returns this often, so that Ctrl-C is heard
 _SHARED = -1.0
 
@@ -49,6 +50,10 @@ class BoxAssigner:
         shares = space.size * space.features**2 // _WORK_PER_THREAD
         parts = min(threads(), shares) if shares > 1 else 1
         self.ledger = empty_ledger(space.arranged, space.rounders, k, parts)
+        # A task is a subtree. Threads need enough of them to finish together.
+        self._top = len(self._tree.counts) - 1
+        while parts > 1 and self._top > 1 and self._tree.counts[self._top] < 7 * parts:
+            self._top -= 1
         self._owners = np.full((len(self._tree.boxes), WIDTH), _SHARED)
         self._scratch = [
             (np.empty((len(self._tree.counts), 3, k + 1), np.intp), aligned_zeros(k, WIDTH))
@@ -57,12 +62,12 @@ class BoxAssigner:
 
     def assign(self, aims: Floats, history: Ints, run_on: bool) -> None:
         """Make a pass. With `run_on`, go on to further passes, moving `aims` to the means."""
-        parts = range(len(self._scratch))
-        passes = 1
-        if run_on and len(parts) == 1:
-            passes += _TERMS_PER_CALL // (len(self.ledger.points) * aims.size)
+        passes = 1 + run_on * _TERMS_PER_CALL // (len(self.ledger.points) * aims.size)
         shared = self._formula, self._tree, self.ledger, self._owners, aims, history, passes
-        spread(lambda part: _run_passes(*shared, part, *self._scratch[part]), parts)
+        crew, scratch = new_crew(self._tree.counts[self._top]), self._scratch
+        join_in(
+            lambda part: _run_passes(*shared, crew, self._top, part, *scratch[part]), len(scratch)
+        )
 
     def forget(self) -> None:
         """Labels were changed from outside."""
@@ -78,44 +83,43 @@ def _run_passes(
     aims: Floats,
     history: Ints,
     passes: int,
+    crew: Ints,
+    top: int,
     part: int,
     state: Ints,
     bounds: Floats,
 ) -> None:
-    k, parts = aims.shape[0], ledger.tallies.shape[0]
-    top = tree.counts.shape[0] - 1
-    while parts > 1 and top > 1 and tree.counts[top] < 7 * parts:
-        top -= 1  # so that the threads share enough subtrees to finish together
-    for center in range(k):
-        state[top, _CENTERS, center] = center
-    state[top, _CURSOR, _COUNT] = k
-
+    k, tasks = aims.shape[0], tree.counts[top]
     while True:
-        for root in range(part, tree.counts[top], parts):
-            level, node = top, root
-            while True:
-                if level > 0:
-                    pending = _survey(formula, tree, owners, aims, state, bounds, level, node)
-                else:
-                    pending = 0
-                    _assign_block(formula, tree.blocks, ledger, part, aims, state, node)
-                while pending == 0 and level < top:
-                    level, node = level + 1, node >> WIDTH_BITS
-                    pending = state[level, _CURSOR, _PENDING]
-                if pending == 0:
-                    break
-                child = lowest_lane(pending)
-                state[level, _CURSOR, _PENDING] = pending & (pending - 1)
-                kept = 0
-                for index in range(state[level, _CURSOR, _COUNT]):
-                    state[level - 1, _CENTERS, kept] = state[level, _CENTERS, index]
-                    kept += state[level, _MASKS, index] >> child & 1
-                level, node = level - 1, node * WIDTH + child
-                state[level, _CURSOR, _COUNT] = kept
-        passes -= 1
-        if passes == 0 or close_pass(ledger.tallies, k, history) != RUNNING:
+        task = claim(crew)
+        if task < 0:
             return
-        write_means(ledger, aims)
+        for center in range(k):
+            state[top, _CENTERS, center] = center
+        state[top, _CURSOR, _COUNT] = k
+        level, node = top, task % tasks
+        while True:
+            if level > 0:
+                pending = _survey(formula, tree, owners, aims, state, bounds, level, node)
+            else:
+                pending = 0
+                _assign_block(formula, tree.blocks, ledger, part, aims, state, node)
+            while pending == 0 and level < top:
+                level, node = level + 1, node >> WIDTH_BITS
+                pending = state[level, _CURSOR, _PENDING]
+            if pending == 0:
+                break
+            child = lowest_lane(pending)
+            state[level, _CURSOR, _PENDING] = pending & (pending - 1)
+            kept = 0
+            for index in range(state[level, _CURSOR, _COUNT]):
+                state[level - 1, _CENTERS, kept] = state[level, _CENTERS, index]
+                kept += state[level, _MASKS, index] >> child & 1
+            level, node = level - 1, node * WIDTH + child
+            state[level, _CURSOR, _COUNT] = kept
+        if complete(crew):
+            more = task // tasks + 1 < passes and begin_next_pass(ledger, aims, history)
+            go_on(crew, tasks * more)
 
 
 @inlined

@@ -60,18 +60,3 @@ def inlined(function: Function) -> Function:
     """Compile a helper that only other compiled functions call."""
     compiled = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
     return cast(Function, compiled)
-
-
-def _take_ticket(_: Any, counter: Any) -> Any:
-    """Add 1 to `counter[0]` and return what it was. Threads share out work with this."""
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = context.make_array(counter)(context, builder, values[0]).data
-        return builder.atomic_rmw(
-            "add", address, context.get_constant(counter.dtype, 1), "monotonic"
-        )
-
-    return counter.dtype(counter), lower
-
-
-take_ticket = numba.extending.intrinsic(_take_ticket)

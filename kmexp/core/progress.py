@@ -1,8 +1,8 @@
 """When a fit stops."""
 
-from kmexp.core.arrays import Ints
-from kmexp.core.compiled import brief_kernel
-from kmexp.core.ledger import scramble, tally
+from kmexp.core.arrays import Floats, Ints
+from kmexp.core.compiled import brief_kernel, inlined
+from kmexp.core.ledger import Ledger, scramble, tally, write_means
 
 CONVERGED, CYCLE, MAX_ITER, RUNNING, EMPTY_CLUSTER = range(5)
 STOP_NAMES = ("converged", "cycle", "max_iter")
@@ -28,3 +28,12 @@ def close_pass(tallies: Ints, k: int, history: Ints) -> int:
         return MAX_ITER
     history[0], history[earlier + 1] = earlier + 1, labelling
     return RUNNING
+
+
+@inlined
+def begin_next_pass(ledger: Ledger, centers: Floats, history: Ints) -> bool:
+    """Move the centers to the means, unless the fit stops here or needs more than that."""
+    if close_pass(ledger.tallies, centers.shape[0], history) != RUNNING:
+        return False
+    write_means(ledger, centers)
+    return True

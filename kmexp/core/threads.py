@@ -57,18 +57,31 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(cores(), thread_name_prefix="kmexp")
 
 
+def _heed(stop: threading.Event | None) -> None:
+    if stop is not None and stop.is_set():
+        raise KeyboardInterrupt
+
+
+def join_in(work: Callable[[int], None], count: int) -> None:
+    """Call `work(0)` here, and offer `work(1)` and on to helpers, which may come too late."""
+    _heed(_stop.get())
+    for number in range(1, count):
+        _pool(os.getpid()).submit(work, number)
+    work(0)
+
+
 def spread(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`task` of each item, in order, computed by this thread and its helpers."""
     stop = _stop.get()
-    if len(items) == 1 and not (stop and stop.is_set()):
+    if len(items) == 1:
+        _heed(stop)
         return [task(items[0])]
     results: dict[int, Result] = {}
     waiting = list(range(len(items)))[::-1]
 
     def work() -> None:
         while True:
-            if stop is not None and stop.is_set():
-                raise KeyboardInterrupt
+            _heed(stop)
             try:
                 number = waiting.pop()
             except IndexError:
