@@ -49,6 +49,7 @@ def _tables(folder, rows, features=2):
         "csv": table.to_csv,
         "csv.gz": table.to_csv,
         "parquet": table.to_parquet,
+        "npy": lambda path, index: np.save(path, table.to_records(index=index)),
         **({"xlsx": table.to_excel} if rows <= 100_000 else {}),
     }
     for suffix, write in writers.items():

@@ -16,7 +16,7 @@ from sklearn.metrics import pairwise_distances_chunked, silhouette_score
 
 import kmexp
 from benchmarks.inputs import blobs, first_distinct, noise
-from benchmarks.measure import race_row, time_call, time_process
+from benchmarks.measure import race_row, time_calls, time_process
 from kmexp.core.kmeans import fit_kmeans
 from kmexp.core.space import Space
 from kmexp.core.threads import cores, using
@@ -40,7 +40,7 @@ KMEANS_CASES = [
 
 
 def _kmeans_peers(points, start, ours):
-    """Each peer's fit, checked against ours."""
+    """Each peer's fit, as a call that returns the SSE."""
     k, single = len(start), points.astype(np.float32)
     options = {"init": start, "n_init": 1, "tol": 0, "max_iter": 1000}
     models = {
@@ -60,15 +60,14 @@ def _kmeans_peers(points, start, ours):
         )
         return model.train(single, init_centroids=start.astype(np.float32))
 
-    peers = {name: time_call(partial(model.fit, points)) for name, model in models.items()}
-    assert np.array_equal(peers["scikit-learn"].result.labels_, ours.labels), "labels differ"
-    peers = {name: peer._replace(result=peer.result.inertia_) for name, peer in peers.items()}
-    peers["faiss"] = time_call(fit_faiss)
-    # Single precision, or another rule for empty clusters, can lead a peer to another optimum.
-    return {
-        name + ("" if math.isclose(peer.result, ours.sse, rel_tol=1e-3) else " (other SSE)"): peer
-        for name, peer in peers.items()
-    }
+    labels = models["scikit-learn"].fit(points).labels_
+    assert np.array_equal(labels, ours.labels), "scikit-learn's labels differ"
+    fits = {name: partial(_inertia, model, points) for name, model in models.items()}
+    return fits | {"faiss": fit_faiss}
+
+
+def _inertia(model, points):
+    return model.fit(points).inertia_
 
 
 def _fit_as_a_study_does(points, start, fits):
@@ -87,30 +86,43 @@ def kmeans():
     for make, rows, features, k in KMEANS_CASES:
         points = make(rows, features, k)
         start = first_distinct(points, k)
-        ours = time_call(partial(kmexp.kmeans, points, k, init=start), memory=True)
-        peers = _kmeans_peers(points, start, ours.result)
+        fit = partial(kmexp.kmeans, points, k, init=start)
+        result, fits = fit(), cores() * (25 if rows < 10_000 else 5)
+        calls = {"ours": fit, **_kmeans_peers(points, start, result)}
+        if features <= 3:
+            calls["study"] = partial(_fit_as_a_study_does, points, start, fits)
+        timings = time_calls(calls)
+        ours, study = timings.pop("ours"), timings.pop("study", None)
+        # Single precision, or another rule for empty clusters, can lead to another optimum.
+        peers = {
+            name + " (another SSE)" * (abs(peer.result / result.sse - 1) > 1e-3): peer
+            for name, peer in timings.items()
+        }
         work = f"`kmeans`, {make.__name__} {rows:,} × {features}, k = {k}"
         yield race_row(work, ours, peers, 5 if features <= 3 else 2)
-        if features <= 3:
-            fits = cores() * (25 if rows < 10_000 else 5)
-            study = time_call(partial(_fit_as_a_study_does, points, start, fits))
+        if study:
             each = study._replace(seconds=study.seconds / fits)
             yield race_row("… per fit within a study", each, peers, 10)
 
 
-def _time_per_pass(points, k, metric, center="mean"):
-    space, start = Space(points, metric), first_distinct(points, k)
-    timing = time_call(partial(fit_kmeans, space, k, start, center, max_iter=30))
-    return timing._replace(seconds=timing.seconds / timing.result.iterations)
+def _passes(points, k, metric):
+    start = first_distinct(points, k)
+    return partial(fit_kmeans, Space(points, metric), k, start, "mean", max_iter=30)
+
+
+def _time_per_pass(calls):
+    return [t._replace(seconds=t.seconds / t.result.iterations) for t in time_calls(calls).values()]
 
 
 def metrics():
+    names = "manhattan", "chebyshev", "canberra"
     for rows, features, k in (5_000, 2, 15), (1_000_000, 2, 20), (20_000, 64, 20):
         points = blobs(rows, features, k, overlap=2)
-        euclidean = {"our Euclidean": _time_per_pass(points, k, "euclidean")}
-        for metric in "manhattan", "chebyshev", "canberra":
-            work = f"{metric} pass, {rows:,} × {features}"
-            yield race_row(work, _time_per_pass(points, k, metric), euclidean, 2, at_most=True)
+        calls = {name: _passes(points, k, name) for name in ("euclidean", *names)}
+        euclidean, *others = _time_per_pass(calls)
+        for name, timing in zip(names, others, strict=True):
+            work = f"{name} pass, {rows:,} × {features}"
+            yield race_row(work, timing, {"our Euclidean": euclidean}, 2, at_most=True)
 
 
 def _mean_sse(fit, seeds):
@@ -128,7 +140,8 @@ def refined():
         def theirs(seed, points=points, k=k):
             return BKMeans(n_clusters=k, random_state=seed).fit(points).inertia_
 
-        mine, peer = (time_call(partial(_mean_sse, fit, seeds)) for fit in (ours, theirs))
+        calls = {fit: partial(_mean_sse, fit, seeds) for fit in (ours, theirs)}
+        mine, peer = time_calls(calls).values()
         assert mine.result <= peer.result * 1.0001, "bkmeans found a lower SSE"
         work = f"`refined`, {name}, {seeds} fits, SSE {mine.result / peer.result - 1:+.3%}"
         yield race_row(work, mine, {"bkmeans": peer}, 3)
@@ -160,8 +173,9 @@ def indices():
         ("silhouette", 20_000, 64, {"scikit-learn": silhouette_score}, 2),
     ]:
         clustering = _clustered(rows, features)
-        ours = time_call(partial(kmexp.score, *clustering, index), memory=True)
-        theirs = {name: time_call(partial(peer, *clustering)) for name, peer in peers.items()}
+        calls = {"ours": partial(kmexp.score, index=index), **peers}
+        theirs = time_calls({name: partial(call, *clustering) for name, call in calls.items()})
+        ours = theirs.pop("ours")
         for name, peer in theirs.items():
             assert math.isclose(peer.result, ours.result, rel_tol=1e-6), f"{name} disagrees"
         yield race_row(f"{index}, {rows:,} × {features}", ours, theirs, target)
@@ -177,10 +191,11 @@ kmexp.dunn(points, kmexp.kmeans(points, 20, init="random").labels)
 
 def scaling():
     peak = time_process(sys.executable, "-c", _FIT_AND_SCORE).peak_bytes
-    for work, measure in {
-        "k-means pass": lambda rows: _time_per_pass(blobs(rows, 2, 20), 20, "euclidean"),
-        "dunn": lambda rows: time_call(partial(kmexp.dunn, *_clustered(rows, 2, 20))),
-    }.items():
-        small, large = measure(100_000), measure(1_000_000)._replace(peak_bytes=peak)
+    sizes = 100_000, 1_000_000
+    passes = {rows: _passes(blobs(rows, 2, 20), 20, "euclidean") for rows in sizes}
+    scores = {rows: partial(kmexp.dunn, *_clustered(rows, 2, 20)) for rows in sizes}
+    timings = {"k-means pass": _time_per_pass(passes), "dunn": time_calls(scores).values()}
+    for work, (small, large) in timings.items():
         work += ", 1,000,000 × 2 (memory of the whole process)"
+        large = large._replace(peak_bytes=peak)
         yield race_row(work, large, {"itself on 100,000": small}, 15, at_most=True)

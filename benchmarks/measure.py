@@ -8,8 +8,9 @@ import time
 import tracemalloc
 from typing import Any, NamedTuple
 
-_ENOUGH_SECONDS = 0.5
-_SLOW_SECONDS = 4
+_ROUNDS = 5
+_BURST_SECONDS = 0.05
+_SLOW_SECONDS = 1.5
 
 
 class Timing(NamedTuple):
@@ -18,23 +19,45 @@ class Timing(NamedTuple):
     peak_bytes: int | None = None
 
 
-def time_call(call, memory=False, most=25):
-    """The median of 3 to `most` calls after a warm-up. A slow call is its own warm-up."""
-    time.sleep(0.25)  # the last contender's threads may still be spinning
-    times = []
-    while len(times) < 4 or (len(times) <= most and sum(times[1:]) < _ENOUGH_SECONDS):
+def time_calls(calls, rest=0.1):
+    """Each call's median time, after a warm-up, with the first one's peak memory.
+
+    The calls take turns, so that a slow spell of the machine falls on all of them. A slow call is
+    its own warm-up, and is not repeated.
+    """
+    times, results = {}, {}
+    for name, call in calls.items():
         start = time.perf_counter()
-        result = call()
-        times.append(time.perf_counter() - start)
-        if min(times) > _SLOW_SECONDS and not memory:
-            break
-    peak = None
-    if memory:  # kernels allocate nothing, so NumPy's arrays are all there is
-        tracemalloc.start()
+        results[name] = call()
+        times[name] = [time.perf_counter() - start]
+    first = next(iter(calls))  # ours, whose warm-up may have included compiling
+    quick = [name for name in calls if name == first or times[name][0] < _SLOW_SECONDS]
+    for name in quick * _ROUNDS:
+        time.sleep(rest)  # the last contender's threads may still be spinning
+        times[name].append(_burst(calls[name]))
+    timings = {
+        name: Timing(statistics.median(times[name][1:] or times[name]), results[name])
+        for name in calls
+    }
+    return timings | {first: timings[first]._replace(peak_bytes=_peak_bytes(calls[first]))}
+
+
+def _burst(call):
+    times = []
+    while sum(times) < _BURST_SECONDS:
+        start = time.perf_counter()
         call()
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-    return Timing(statistics.median(times[1:] or times), result, peak)
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def _peak_bytes(call):
+    """Kernels allocate nothing, so NumPy's arrays are all there is."""
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
 
 
 # A child inherits its parent's peak memory, so a small process stands between the two.

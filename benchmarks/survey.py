@@ -4,7 +4,7 @@ from functools import partial
 
 import kmexp
 from benchmarks.inputs import blobs, duplicates, noise, one_giant
-from benchmarks.measure import duration, time_call
+from benchmarks.measure import duration, time_calls
 from kmexp.core.metrics import METRICS
 from kmexp.core.starts import STARTS
 
@@ -40,6 +40,7 @@ def awkward_inputs():
     for work, prepare in works.items():
         row = {f"{SIZES[0]:,} / {SIZES[1]:,} points": work}
         for name, (make, k) in INPUTS.items():
-            calls = (prepare(make(rows, FEATURES, k), k) for rows in SIZES)
-            row[name] = " / ".join(duration(time_call(call, most=3).seconds) for call in calls)
+            calls = {rows: prepare(make(rows, FEATURES, k), k) for rows in SIZES}
+            timings = time_calls(calls, rest=0).values()
+            row[name] = " / ".join(duration(timing.seconds) for timing in timings)
         yield row

@@ -148,6 +148,10 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> A
     return cgutils.get_item_pointer(context, builder, kind, fields, place)
 
 
+def _index_into(array: Any) -> Any:
+    return types.UniTuple(types.int64, array.ndim)
+
+
 def _load(_: Any, array: Any, index: Any, mask: Any = None) -> Any:
     """The floats from `array[index]` on. Lanes outside `mask` are not read, and hold 0."""
 
@@ -157,7 +161,7 @@ def _load(_: Any, array: Any, index: Any, mask: Any = None) -> Any:
         name = f"llvm.masked.load.v{WIDTH}f64.p0"
         return _call(builder, name, _VECTOR, address, _INT32(8), flags, _VECTOR(None))
 
-    return _LANES(array, types.UniTuple(types.int64, array.ndim), mask or types.none), lower
+    return _LANES(array, _index_into(array), mask or types.none), lower
 
 
 def _store(_: Any, array: Any, index: Any, lanes: Any, mask: Any = None) -> Any:
@@ -169,9 +173,7 @@ def _store(_: Any, array: Any, index: Any, lanes: Any, mask: Any = None) -> Any:
         name = f"llvm.masked.store.v{WIDTH}f64.p0"
         _call(builder, name, ir.VoidType(), values[2], address, _INT32(8), flags)
 
-    return types.none(
-        array, types.UniTuple(types.int64, array.ndim), lanes, mask or types.none
-    ), lower
+    return types.none(array, _index_into(array), lanes, mask or types.none), lower
 
 
 def _look_up(_: Any, table: Any, places: Any) -> Any:
@@ -190,9 +192,11 @@ def _look_up(_: Any, table: Any, places: Any) -> Any:
 
 def _lane(_: Any, lanes: Any, number: Any) -> Any:
     """The float in one lane."""
-    return types.float64(
-        lanes, types.int64
-    ), lambda _, builder, __, values: builder.extract_element(*values)
+
+    def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        return builder.extract_element(*values)
+
+    return types.float64(lanes, types.int64), lower
 
 
 def _integer_function(build: Callable[..., Any]) -> Any:
