@@ -17,11 +17,26 @@ from sklearn.metrics import pairwise_distances_chunked, silhouette_score
 import kmexp
 from benchmarks.inputs import blobs, first_distinct, noise
 from benchmarks.measure import race_row, time_calls, time_process
+from kmexp.core.indices.agreement import Truth
 from kmexp.core.kmeans import fit_kmeans
 from kmexp.core.space import Space
 from kmexp.core.threads import cores, using
 from kmexp.data.catalogue import load
 
+LABELLED_SETS = (
+    "s1",
+    "s2",
+    "s3",
+    "s4",
+    "a1",
+    "a2",
+    "a3",
+    "unbalance",
+    "d31",
+    "r15",
+    "birch1",
+    "birch2",
+)
 KMEANS_CASES = [
     (blobs, 5_000, 2, 15),
     (blobs, 5_000, 3, 15),
@@ -125,26 +140,26 @@ def metrics():
             yield race_row(work, timing, {"our Euclidean": euclidean}, 2, at_most=True)
 
 
-def _mean_sse(fit, seeds):
-    return np.mean([fit(seed) for seed in range(seeds)])
+def _our_fits(points, k, seeds):
+    return [kmexp.kmeans(points, k, seed=seed) for seed in range(seeds)]
+
+
+def _bkmeans_fits(points, k, seeds):
+    return [BKMeans(n_clusters=k, random_state=seed).fit(points) for seed in range(seeds)]
 
 
 def refined():
-    for name, seeds in ("s4", 10), ("a3", 10), ("birch1", 2), ("birch2", 2):
+    for name in LABELLED_SETS:
         data = load(name)
-        points, k = data.points, data.classes.max() + 1
-
-        def ours(seed, points=points, k=k):
-            return kmexp.kmeans(points, k, seed=seed).sse
-
-        def theirs(seed, points=points, k=k):
-            return BKMeans(n_clusters=k, random_state=seed).fit(points).inertia_
-
-        calls = {fit: partial(_mean_sse, fit, seeds) for fit in (ours, theirs)}
-        mine, peer = time_calls(calls).values()
-        assert mine.result <= peer.result * 1.0001, "bkmeans found a lower SSE"
-        work = f"`refined`, {name}, {seeds} fits, SSE {mine.result / peer.result - 1:+.3%}"
-        yield race_row(work, mine, {"bkmeans": peer}, 3)
+        truth = Truth(Space(data.points, "euclidean"), data.classes)
+        task = data.points, truth.k, 10
+        calls = {fits: partial(fits, *task) for fits in (_our_fits, _bkmeans_fits)}
+        ours, peer = time_calls(calls).values()
+        excess = sum(f.sse for f in ours.result) / sum(f.inertia_ for f in peer.result) - 1
+        assert excess <= 1e-4, "bkmeans found a lower SSE"
+        found = sum(not truth.scores(f.labels, f.centers)["centroid_index"] for f in ours.result)
+        work = f"`refined`, {name}: {found} of 10 fits right, SSE {excess:+z.3%}"
+        yield race_row(work, ours, {"bkmeans": peer}, 3)
 
 
 def _chunked_dunn(points, labels):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from kmexp.core.indices import Partition, Undefined
 from kmexp.core.kmeans import KMeansResult, fit_kmeans
 from kmexp.core.space import Space
-from kmexp.core.validate import as_labels
+from kmexp.core.validate import as_labels, by_name
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,8 +35,10 @@ def kmeans(
     `init` is the name of a start, or k centers. The result is that of run number `run` in a study
     with this `seed`. With `trace`, it holds the SSE and the cost after each iteration.
     """
+    features = tuple(points.columns) if hasattr(points, "columns") else None
+    init = by_name(init, "starting centers", features)
     result = fit_kmeans(Space(points, metric), k, init, center, seed, run, max_iter, trace=trace)
-    return replace(result, features=tuple(points.columns)) if hasattr(points, "columns") else result
+    return result if features is None else replace(result, features=features)
 
 
 def score(points: Any, labels: Any, index: str = "dunn", *, metric: str = "euclidean") -> float:

@@ -12,7 +12,7 @@ from kmexp.core.scans import nearest_centers
 from kmexp.core.space import Space
 from kmexp.core.starts import STARTS, Request
 from kmexp.core.tree import as_blocks
-from kmexp.core.validate import as_count, as_points
+from kmexp.core.validate import as_count, as_points, by_name
 from kmexp.errors import KmexpError, unknown_name
 
 
@@ -32,11 +32,7 @@ class KMeansResult:
 
     def predict(self, points: Any) -> Ints:
         """The nearest center of each point. A DataFrame's columns are matched by name."""
-        if self.features is not None and hasattr(points, "columns"):
-            if missing := [name for name in self.features if name not in points.columns]:
-                raise KmexpError(f"The points lack the column {missing[0]!r}, which the fit used.")
-            if tuple(points.columns) != self.features:
-                points = points[list(self.features)]
+        points = by_name(points, "points", self.features)
         metric = METRICS[self.metric]
         rows = metric.embed(_with_features(points, "points", self.centers.shape[1]))
         aims = metric.aim(self.centers)

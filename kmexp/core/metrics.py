@@ -12,6 +12,23 @@ from kmexp.core.tree import as_blocks
 from kmexp.errors import KmexpError, unknown_name
 
 
+class NoDirection(KmexpError):
+    """A row for which a similarity is undefined."""
+
+    def __init__(self, metric: str, row: int) -> None:
+        super().__init__(metric, row)
+        self.metric, self.row = metric, row
+
+    def __str__(self) -> str:
+        return self.at(f"row {self.row} (counted from 0)")
+
+    def at(self, place: str) -> str:
+        return (
+            f"The {self.metric} distance is undefined for {place}: its values are all "
+            f"{'0' if self.metric == 'cosine' else 'the same'}. Drop it or use another metric."
+        )
+
+
 @dataclass(frozen=True)
 class Metric:
     name: str
@@ -28,10 +45,7 @@ class Metric:
             return points
         rows = _unit_length(self.profile(self.prepare(points)))
         if (blank := np.isnan(rows[:, 0])).any():
-            raise KmexpError(
-                f"The {self.name} distance is undefined for row {blank.argmax()} (counted from 0): "
-                f"its values are all {points[blank.argmax(), 0]:g}. Drop it or use another metric."
-            )
+            raise NoDirection(self.name, int(blank.argmax()))
         return rows
 
     def aim(self, centers: Floats) -> Floats:

@@ -87,14 +87,19 @@ class Space:
             start += len(batch)
         return list(found.values())[:count]
 
-    def require_distinct(self, k: int) -> None:
-        if k <= self._known_distinct:
-            return
+    def distinct(self, most: int) -> int:
+        """How many different points there are, counting no further than `most`."""
+        known = self._known_distinct
         # Sorted tables begin with runs of equal rows, so try a spread of rows first.
-        for step in self.size // (4 * k) + 1, 1:
-            if (distinct := len(self.first_distinct(np.arange(0, self.size, step), k))) == k:
-                self._known_distinct = k
-                return
+        for step in self.size // (4 * most) + 1, 1:
+            if known < most:
+                known = len(self.first_distinct(np.arange(0, self.size, step), most))
+        self._known_distinct = known
+        return min(known, most)
+
+    def require_distinct(self, k: int) -> None:
+        if (distinct := self.distinct(k)) == k:
+            return
         verb, noun = ("is", "point") if distinct == 1 else ("are", "points")
         scope = f" in the {self.metric.name} metric" if self.metric.profile else ""
         raise KmexpError(

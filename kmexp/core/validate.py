@@ -43,6 +43,15 @@ def as_points(values: Any, what: str = "points") -> tuple[Floats, Extent]:
     return points, extent
 
 
+def by_name(values: Any, what: str, features: tuple[Any, ...] | None) -> Any:
+    """A DataFrame's columns in the order of a fit's `features`. Anything else stays as it is."""
+    if features is None or tuple(getattr(values, "columns", features)) == features:
+        return values
+    if missing := [name for name in features if name not in values.columns]:
+        raise KmexpError(f"The {what} lack the column {missing[0]!r}, which the fit uses.")
+    return values[list(features)]
+
+
 def require_measurable(extent: Extent) -> None:
     """Refuse points so close together that their squared distances vanish."""
     if (

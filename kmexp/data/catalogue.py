@@ -108,7 +108,9 @@ def load(
     """The data set of that name, fetched first if the data folder lacks it."""
     store = Store(mirror, data_dir)
     points, classes = _from_folder(name, store) or _from_sources(name, store)
-    return Dataset(name, points, CATALOGUE[name].features, classes)
+    if len(features := CATALOGUE[name].features) != points.shape[1]:
+        raise KmexpError(f"{name} has {points.shape[1]} features. Name each in its entry.")
+    return Dataset(name, points, features, classes)
 
 
 def status(name: str, data_dir: str | Path | None = None) -> str:

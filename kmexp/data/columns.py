@@ -20,10 +20,11 @@ _DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}\b.*|\d\d?:\d\d.*")
 
 def read_features(
     sheet: Sheet, names: list[str], wanted: Sequence[int], chosen: bool, decimal: str | None
-) -> tuple[dict[int, NDArray[np.float64]], list[str]]:
-    """The values of the measurements among the `wanted` columns, NaN where missing, and notes.
+) -> tuple[dict[int, NDArray[np.float64]], list[str], list[int]]:
+    """The values of the measurements among the `wanted` columns, NaN where missing.
 
-    Columns that the user has `chosen` are all features, or else an error.
+    Notes follow, and the columns that have a decimal comma. Columns that the user has `chosen` are
+    all features, or else an error.
     """
     values: dict[int, NDArray[np.float64]] = {}
     units: dict[int, str] = {}
@@ -44,7 +45,8 @@ def read_features(
             notes.append(f"Read column {names[at]!r} as 1 for true or yes and 0 for false or no.")
         else:
             units[at] = unit or ""
-    values |= read_columns(sheet, names, units, decimal, notes)
+    parsed, with_comma = read_columns(sheet, names, units, decimal, notes)
+    values |= parsed
     if not values:
         raise KmexpError(
             " ".join(["It has no numeric column to cluster.", *notes[:10]])
@@ -63,7 +65,7 @@ def read_features(
                 f"{sheet.place(row)}, which is infinite. Correct it, or empty the cell to leave "
                 "the row out."
             )
-    return {at: values[at] for at in wanted if at in values}, notes
+    return {at: values[at] for at in wanted if at in values}, notes, with_comma
 
 
 def _filled_sample(column: Column) -> Column:

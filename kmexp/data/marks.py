@@ -15,7 +15,7 @@ from kmexp.data.numbers import (
     read_numbers,
     unit_of,
 )
-from kmexp.data.sheet import Sheet, quoted
+from kmexp.data.sheet import Column, Sheet, quoted
 from kmexp.errors import KmexpError
 
 _MARK = re.compile("[.,]")
@@ -25,18 +25,23 @@ _VOTERS = 15
 
 def read_columns(
     sheet: Sheet, names: list[str], units: dict[int, str], decimal: str | None, notes: list[str]
-) -> dict[int, NDArray[np.float64]]:
-    """The values of the columns in `units`. Adds a note for each that is not written plainly."""
+) -> tuple[dict[int, NDArray[np.float64]], list[int]]:
+    """The values of the columns in `units`, and which of them have a decimal comma.
+
+    Adds a note for each column that is not written plainly.
+    """
     texts = {at: "\n".join(sheet.columns[at]) for at in units}
     shown = {at: decimal or _shown_mark(text) for at, text in texts.items()}
     in_file = set(shown.values()) - {None}
-    values = {}
+    values, with_comma = {}, []
     for at, unit in units.items():
         cells = sheet.columns[at].tolist()
         mark = shown[at] or _likely_mark(sheet, cells, texts[at], unit, in_file)
         if mark is None:
             _refuse_ambiguous(sheet, at, names[at])
             mark = "."
+        if mark == ",":
+            with_comma.append(at)
         values[at], wrong = read_numbers(cells, mark, unit)
         if wrong.any():
             raise _not_a_number(sheet, at, names[at], unit, wrong)
@@ -47,7 +52,13 @@ def read_columns(
                 f"Read column {names[at]!r} as numbers: "
                 f"{quoted(cells[row])} is {values[at][row]:.15g}."
             )
-    return values
+    return values, with_comma
+
+
+def with_decimal_points(column: Column) -> Column:
+    """Cells such as 1.200,5 rewritten as 1200.5, which is how a comma-separated file is read."""
+    text = re.sub(r"\.(?<=\d\.)", "", "\x1f".join(column)).replace(",", ".")
+    return np.array(text.split("\x1f"), object)
 
 
 def _shown_mark(text: str) -> str | None:

@@ -27,7 +27,7 @@ class Store:
     def cached(self, url: str) -> bytes | None:
         """The file's bytes, unless it is missing or damaged."""
         path = self.path(url)
-        if path.is_file() and _digest(content := path.read_bytes()) == checksums()[path.name]:
+        if path.is_file() and _digest(content := path.read_bytes()) == _expected(path):
             return content
         return None
 
@@ -39,7 +39,7 @@ class Store:
             content = _read(origin)
         except KmexpError as error:
             raise Unavailable(f"{origin}: {error}") from error
-        found, expected = _digest(content), checksums()[path.name]
+        found, expected = _digest(content), _expected(path)
         if found != expected:
             kind = "a web page" if content.lstrip().startswith(b"<") else "the wrong bytes"
             raise Unavailable(f"{origin}: {kind}, with checksum {found} and not {expected}")
@@ -66,6 +66,12 @@ def checksums() -> dict[str, str]:
     """The SHA-256 of every file that the catalogue names."""
     words = Path(__file__).with_name("SHA256SUMS").read_text(encoding="ascii").split()
     return dict(zip(words[1::2], words[::2], strict=True))
+
+
+def _expected(path: Path) -> str:
+    if path.name not in checksums():
+        raise KmexpError(f"{path.name} has no checksum. Add it to kmexp/data/SHA256SUMS.")
+    return checksums()[path.name]
 
 
 def _read(origin: str) -> bytes:

@@ -1,6 +1,6 @@
 """A user's table: the points in it, what was left out, and the way back to its rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from kmexp.data.columns import read_features
 from kmexp.data.dataset import Dataset
 from kmexp.data.export import write_csv
 from kmexp.data.formats import read_sheet
+from kmexp.data.marks import with_decimal_points
 from kmexp.data.numbers import MARKS, common_unit, is_missing
 from kmexp.data.sheet import Column, Sheet, unique_names
 from kmexp.data.totals import ends_in_sums, labelled_totals, subtotals
@@ -24,6 +25,8 @@ class Table:
     notes: tuple[str, ...]  # every row and column left out or reinterpreted, and why
     names: list[str]
     columns: list[Column]
+    place: Callable[[int], str]  # where one of the user's rows is in the file
+    with_comma: Sequence[int] = ()  # the features that have a decimal comma
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Table":
@@ -33,14 +36,18 @@ class Table:
             # As text, so that labels.csv can be read back without them becoming a feature.
             classes = np.strings.add("class ", dataset.classes.astype(str)).astype(object)
             names, columns = [*names, "class"], [*columns, classes]
-        return cls(dataset, np.ones(len(dataset.points), bool), (), names, columns)
+        used = np.ones(len(dataset.points), bool)
+        return cls(dataset, used, (), names, columns, lambda row: f"row {row + 1}")
 
     def write_labels(self, path: Path, labels: NDArray[np.integer]) -> None:
         """Write the user's rows, in order, with a `cluster` that is empty for rows left out."""
         clusters = np.full(len(self.used), "", object)
         clusters[self.used] = np.array(list(map(str, range(labels.max() + 1))), object)[labels]
         names = ["previous cluster" if name == "cluster" else name for name in self.names]
-        write_csv(path, unique_names([*names, "cluster"]), [*self.columns, clusters])
+        columns = [*self.columns, clusters]
+        for at in self.with_comma:
+            columns[at] = with_decimal_points(columns[at])
+        write_csv(path, unique_names([*names, "cluster"]), columns)
 
 
 def read_table(
@@ -91,7 +98,7 @@ def _table(
     leave_out(labelled_totals(sheet), "of totals or other summaries")
     end = int(used.sum())
     body = replace(sheet, columns=[column[:end] for column in sheet.columns])
-    features, column_notes = read_features(body, names, wanted, bool(columns), decimal)
+    features, column_notes, with_comma = read_features(body, names, wanted, bool(columns), decimal)
     notes += column_notes
     points = np.column_stack(list(features.values()))
     gaps = np.isnan(points)
@@ -106,7 +113,7 @@ def _table(
     if class_at is not None:
         classes = _classes(body, class_at, used[:end], names[class_at], notes)
     dataset = Dataset(name, points[used[:end]], tuple(names[at] for at in features), classes)
-    return Table(dataset, used, tuple(notes), names, sheet.columns)
+    return Table(dataset, used, tuple(notes), names, sheet.columns, sheet.place, with_comma)
 
 
 def _renamings(header: list[str], names: list[str]) -> list[str]:

@@ -30,10 +30,10 @@ def cells(frame: pd.DataFrame) -> tuple[list[list[str]], list[bool]]:
 def _column(values: pd.Series) -> list[str]:
     if not pd.api.types.is_numeric_dtype(values):
         return ["" if pd.isna(value) else one_line(str(value)) for value in values]
-    # Values far from zero need more digits to be told apart.
+    # Values far from zero need more digits to be told apart, unless only rounding parts them.
     spread = values.max() - values.min()
     extra = int(np.log10(max(values.abs().max() / spread, 1))) if 0 < spread < np.inf else 0
-    return [number(value, min(4 + extra, 12)) for value in values]
+    return [number(value, min(4 + extra, 12) if extra < 12 else 4) for value in values]
 
 
 def number(value: float, digits: int = 4) -> str:

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from msgspec.structs import replace
 
 from kmexp.core.space import Space
@@ -37,10 +36,13 @@ def fit_table(
     fixed = {"datasets": entry, "indices": _INDICES, "sample": _SAMPLE, "trace": True}
     config = parse_config({"k": 2, "runs": runs, **given, **fixed})
     source = config.datasets[0]
-    table = read_source(source)
-    if "k" not in given:
-        config = replace(config, k=(f"2..{_largest_default_k(config, table.dataset)}",))
-    study = Study(config, [table.dataset], "fit")
+    table = read_source(source, config.metrics)
+    try:
+        if "k" not in given:
+            config = replace(config, k=(f"2..{_largest_default_k(config, table.dataset)}",))
+        study = Study(config, [table.dataset], "fit")
+    except KmexpError as error:  # what was left out may be the cause
+        raise KmexpError("\n".join([str(error), *table.notes])) from error
 
     def add_choice(staging: Path) -> None:
         choice, labels = recommend(Results(staging, study.manifest), table)
@@ -56,7 +58,7 @@ def _largest_default_k(config: Config, original: Dataset) -> int:
     """At most a cluster for each distinct point, and for every two rows."""
     dataset, _ = as_clustered(config.datasets[0], original)
     space = Space(dataset.points, config.metrics[0])
-    distinct = len(space.first_distinct(np.arange(space.size), _LARGEST_DEFAULT_K))
+    distinct = space.distinct(_LARGEST_DEFAULT_K)
     if distinct < 2:
         raise KmexpError(
             f"{dataset.name}: There is only 1 distinct point, so there is nothing to cluster. "

@@ -1,5 +1,6 @@
 """What `kmexp fit` prints: text for people, or one object for scripts."""
 
+import math
 import textwrap
 from typing import Any
 
@@ -28,10 +29,8 @@ def fit_text(choice: Choice, config: Config) -> str:
         f"Used {choice.rows_used:,} of {choice.rows_given:,} rows. "
         f"Features ({scale}): {', '.join(shown)}{more}."
     )
-    clusters = [
-        [cluster, size, *center[: len(shown)]]
-        for cluster, (size, center) in enumerate(zip(choice.sizes, choice.centers, strict=True))
-    ]
+    columns = [_told_apart(values) for values in zip(*choice.centers, strict=True)][: len(shown)]
+    clusters = zip(range(choice.k), choice.sizes, *columns, strict=True)
     paragraphs = [
         _wrapped(used, *choice.notes),
         _by_k(choice, config),
@@ -40,6 +39,13 @@ def fit_text(choice: Choice, config: Config) -> str:
         _wrapped(*(f"Warning: {warning}" for warning in choice.warnings)),
     ]
     return "\n\n".join(filter(None, paragraphs))
+
+
+def _told_apart(values: tuple[float, ...]) -> list[str]:
+    """Seven digits, and more for values that lie far from zero and close together."""
+    spread = max(values) - min(values)
+    shared = int(math.log10(max(map(abs, values)) / spread)) if spread else 0
+    return [f"{value:.{min(max(7, shared + 4), 16)}g}" for value in values]
 
 
 def _by_k(choice: Choice, config: Config) -> str:

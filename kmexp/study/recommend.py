@@ -6,6 +6,7 @@ import numpy as np
 
 from kmexp.core.arrays import Floats, Ints
 from kmexp.core.indices import INDICES
+from kmexp.core.space import Space
 from kmexp.data.table import Table
 from kmexp.study.choice import Candidate, Choice, Structure
 from kmexp.study.results import Results, Row
@@ -41,7 +42,7 @@ def recommend(results: Results, table: Table) -> tuple[Choice, Ints]:
         centers = np.array([own.mean(axis=0) for own in members])
     warnings = [
         _no_clusters(structure),
-        _at_edge(best, candidates, len(points)),
+        _at_edge(best, candidates, space),
         _dominant(points, table.dataset.features) if source.scale == "none" else None,
     ]
     notes = " ".join(runs["note"].dropna().unique())
@@ -109,11 +110,12 @@ def _no_clusters(structure: Structure | None) -> str | None:
     )
 
 
-def _at_edge(best: Candidate, candidates: list[Candidate], rows: int) -> str | None:
+def _at_edge(best: Candidate, candidates: list[Candidate], space: Space) -> str | None:
     """Only an edge that can be moved counts. Whether k = 1 beats k = 2 is the noise test's task."""
     low, high = candidates[0].k, candidates[-1].k
-    if low < best.k == high < rows - 1 and best.sse > 0:
-        wider = f"{low}..{min(2 * high, rows - 1)}"
+    most = min(space.distinct(2 * high), space.size - 1)
+    if low < best.k == high < most:
+        wider = f"{low}..{most}"
     elif 2 < low == best.k < high:
         wider = f"2..{high}"
     else:

@@ -55,9 +55,9 @@ class Results:
         folder = Path(folder)
         finish = "Wait for it, or repeat the command that began it, which resumes."
         unfinished = (folder / UNFINISHED).is_dir()
+        if unfinished and not all((folder / name).is_file() for name in (MANIFEST, RUNS)):
+            raise KmexpError(f"The study in {folder} is unfinished. {finish}")
         if not (folder / MANIFEST).is_file():
-            if unfinished:
-                raise KmexpError(f"The study in {folder} is unfinished. {finish}")
             raise KmexpError(
                 f"{folder} holds no study. Make one with `kmexp run` or `kmexp fit`, or name the "
                 "folder that holds it."

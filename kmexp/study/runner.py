@@ -43,7 +43,7 @@ def run_study(
         name, config = path.stem, read_config(path)
     datasets = []
     for source in config.datasets:
-        dataset, notes = read_dataset(source)
+        dataset, notes = read_dataset(source, config.metrics)
         datasets.append(dataset)
         for note in notes:
             print(printable(f"{source.name}: {note}"), file=sys.stderr)

@@ -22,7 +22,7 @@ def score_table(
     """Score the classes of one entry of a config's `datasets`."""
     settings = {"metrics": metric, "indices": list(dict.fromkeys(indices)), "sample": sample}
     config = parse_config({"datasets": entry, "k": "truth", **settings})
-    original, notes = read_dataset(config.datasets[0])
+    original, notes = read_dataset(config.datasets[0], config.metrics)
     assert original.classes is not None
     labelled = original.classes >= 0
     labels = as_labels(original.classes[labelled])

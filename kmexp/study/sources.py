@@ -1,15 +1,17 @@
 """From a config's entry to the points that are clustered."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from kmexp.core.metrics import METRICS, NoDirection
 from kmexp.data import catalogue
 from kmexp.data.dataset import Dataset
 from kmexp.data.scaling import scaling_for
-from kmexp.errors import unknown_name
+from kmexp.errors import KmexpError, unknown_name
 from kmexp.study.config import Source
 from kmexp.study.manifest import DataFacts
 
@@ -17,22 +19,34 @@ if TYPE_CHECKING:
     from kmexp.data.table import Table
 
 
-def read_source(source: Source) -> "Table":
+def read_source(source: Source, metrics: Iterable[str] = ()) -> "Table":
     """The table, in its original units."""
     from kmexp.data.table import Table, read_table  # the readers add a twentieth to a short study
 
     if source.path is not None:
-        return read_table(source.path, source.columns, source.labels, source.decimal)
+        table = read_table(source.path, source.columns, source.labels, source.decimal)
+        _require_directions(source, table, metrics)
+        return table
     whole = catalogue.load(source.name)
     return replace(Table.of(whole), dataset=_chosen_columns(whole, source))
 
 
-def read_dataset(source: Source) -> tuple[Dataset, tuple[str, ...]]:
+def read_dataset(source: Source, metrics: Iterable[str] = ()) -> tuple[Dataset, tuple[str, ...]]:
     """The points alone, in their original units, and notes on what was left out."""
     if source.path is None:
         return _chosen_columns(catalogue.load(source.name), source), ()
-    table = read_source(source)
+    table = read_source(source, metrics)
     return table.dataset, table.notes
+
+
+def _require_directions(source: Source, table: "Table", metrics: Iterable[str]) -> None:
+    """Refuse a row that has no similarity to others, naming its place in the file."""
+    for metric in (METRICS[name] for name in metrics if METRICS[name].profile):
+        try:
+            metric.embed(as_clustered(source, table.dataset)[0].points)
+        except NoDirection as error:
+            place = table.place(int(np.flatnonzero(table.used)[error.row]))
+            raise KmexpError(f"{source.path}: {error.at(place)}") from error
 
 
 def _chosen_columns(dataset: Dataset, source: Source) -> Dataset:

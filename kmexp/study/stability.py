@@ -35,7 +35,7 @@ def _stability(common: Space, resamples: list[Space], config: Config, kept: Floa
     with using(1):
         labels = nearest_labels(common, kept)
         for run, space in enumerate(resamples, 1):
-            if len(space.first_distinct(np.arange(space.size), k)) == k:
+            if space.distinct(k) == k:
                 fit = fit_kmeans(space, k, config.init[0], config.center[0], config.seed, run)
                 agreements.append(ari(labels, nearest_labels(common, fit.centers)))
     return float(np.mean(agreements)) if agreements else None

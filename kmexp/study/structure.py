@@ -32,14 +32,12 @@ def find_structure(points: Floats, recommended: int, seed: int) -> Structure | N
     """Compare a seeded sample with references. None if the rows are too few to tell."""
     rng = np.random.RandomState([seed, 0, 1])
     sample = points[rng.permutation(len(points))[:_MOST_ROWS]]
-    distinct = len(np.unique(sample, axis=0))
-    if len(sample) < _FEWEST_ROWS or distinct < 2:
+    if len(sample) < _FEWEST_ROWS or (sample == sample[0]).all():
         return None
-    # Rounded values form a lattice, which is no finding: stay far below one k for each value.
-    ks = {2, *(k for k in _LADDER if k * _ROWS_PER_CLUSTER <= distinct)}
-    if 2 < recommended <= min(distinct, len(sample) // 3):
+    ks = {2, *(k for k in _LADDER if k * _ROWS_PER_CLUSTER <= len(sample))}
+    if 2 < recommended <= len(sample) // 3:
         ks.add(recommended)
-    sample = _on_principal_axes(sample)
+    sample = _on_principal_axes(_unrounded(sample, rng))
     clouds = [sample, *(_box_like(sample, rng) for _ in range(_REFERENCES))]
     spaces = [Space(cloud, "euclidean") for cloud in clouds]
     critical = stdtrit(_REFERENCES - 1, 1 - _LEVEL / len(ks))
@@ -55,9 +53,18 @@ def find_structure(points: Floats, recommended: int, seed: int) -> Structure | N
     return max(tried, key=lambda structure: structure.deviations)
 
 
+def _unrounded(points: Floats, rng: np.random.RandomState) -> Floats:
+    """Rounded values form a lattice, which is no finding: spread each over its feature's step.
+
+    A feature needs some neighbouring values to show a step. Two values are simply two groups.
+    """
+    gaps = [np.diff(np.unique(values)) for values in points.T]
+    steps = [own.min() if len(own) > 1 else 0.0 for own in gaps]
+    return np.asarray(points - points[0] + rng.uniform(size=points.shape) * steps)
+
+
 def _on_principal_axes(points: Floats) -> Floats:
-    centered = points - points[0]  # small numbers, however far off the origin is
-    centered -= centered.mean(axis=0)
+    centered = points - points.mean(axis=0)
     _, widths, axes = np.linalg.svd(centered, full_matrices=False)
     return np.asarray(centered @ axes[: min(_MOST_AXES, len(points) - 1)].T / widths[0])
 
@@ -70,7 +77,7 @@ def _box_like(sample: Floats, rng: np.random.RandomState) -> Floats:
 
 
 def _log_sse(k: int, seed: int, space: Space) -> float:
-    k = len(space.first_distinct(np.arange(space.size), k))  # projected points may coincide
+    k = space.distinct(k)  # projected points may coincide
     with using(1):
         fits = [fit_kmeans(space, k, "kmeans++", seed=seed, run=run + 1) for run in range(_STARTS)]
     return float(np.log(max(min(fit.sse for fit in fits), np.finfo(float).tiny)))

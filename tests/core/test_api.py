@@ -41,6 +41,13 @@ def test_input_is_unchanged_and_predict_gives_the_labels(metric):
     np.testing.assert_array_equal(result.predict(points), result.labels)
 
 
+def test_starting_centers_match_columns_by_name():
+    frame = FORMS["frame"]
+    starts = frame[:4], frame[:4][["c", "a", "b"]]
+    first, second = (kmexp.kmeans(frame, 4, init=start, max_iter=1) for start in starts)
+    np.testing.assert_array_equal(first.labels, second.labels)
+
+
 def test_predict_matches_columns_by_name():
     frame = FORMS["frame"]
     result = kmexp.kmeans(frame, 4)

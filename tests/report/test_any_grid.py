@@ -186,3 +186,9 @@ def test_a_k_that_follows_the_data_set_is_no_finding(study, blobs):
         *("init", "dataset", "init × dataset", "run")
     }
     assert not build("boxplots", results).findings
+
+
+def test_the_truth_start_is_compared_at_the_true_k_alone(study):
+    results = study('"g1"', k=[15, 21], init=["random", "truth"], runs=5)
+    table = build("anova", results).files["anova.csv"].query("model == 'one-way'")
+    assert table.set_index("term")["df_error"].to_dict() == {"k": 8, "init": 8}

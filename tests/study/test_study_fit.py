@@ -176,3 +176,33 @@ def test_score_leaves_out_rows_with_no_label(cli):
     result = cli("score", "t.csv", "--labels", "group", "--index", "dunn")
     assert result.stdout.split() == ["dunn", "2"]
     assert "4 of 5" in result.stderr
+
+
+def test_labels_from_a_file_with_decimal_commas_score_the_same(cli):
+    text = "a;b\n950;1,5\n1.200;2,5\n980;1,7\n5.200;8,5\n5.900;9,5\n5.400;9,1\n"
+    Path("de.csv").write_text(text, encoding="utf-8")
+    fitted = json.loads(cli("fit", "de.csv", "-k", "2", "--json").stdout)
+    scored = cli("score", "results/de/labels.csv", "--labels", "cluster", "--json")
+    assert json.loads(scored.stdout) == pytest.approx(fitted["indices"])
+
+
+@pytest.mark.parametrize(("levels", "features"), [(10, 1), (5, 1), (3, 2), (4, 2)])
+def test_whole_number_noise_has_no_clusters(levels, features):
+    ratings = np.random.RandomState(0).randint(levels, size=(300, features))
+    warnings = " ".join(fit(ratings).choice.warnings)
+    assert "no real clusters" in warnings
+    assert "..20" not in warnings  # there are not that many distinct points
+
+
+def test_errors_about_rows_point_into_the_file(cli):
+    Path("t.csv").write_text("Title\n\na,b\n1,2\n,1\n4,1\n0,0\n5,5\n", encoding="utf-8")
+    assert "undefined for line 7" in cli("fit", "t.csv", "--metric", "cosine").stderr
+    Path("t.csv").write_text("a,b\n1,2\n3,\n4,\n5,\n", encoding="utf-8")
+    assert "Left out 3 rows with a missing value in 'b'" in cli("fit", "t.csv").stderr
+
+
+def test_centers_far_from_the_origin_print_apart():
+    results = fit(1e12 + np.array([0, 1, 2, 100, 101, 102]), k=2)
+    text = fit_text(results.choice, results.config)
+    assert "1000000000001" in text
+    assert "1000000000101" in text

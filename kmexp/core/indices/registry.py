@@ -87,8 +87,9 @@ def _davies_bouldin(measures: Measures) -> float:
 def _calinski_harabasz(measures: Measures) -> float:
     space, k = measures.space, measures.k
     offsets = measures.means - measures.means[0]  # small numbers, however far off the origin is
-    offsets -= measures.sizes @ offsets / space.size
-    between = float(measures.sizes @ (offsets * offsets).sum(axis=1))
+    sizes = measures.sizes[:, None]  # no matrix product: its last digits vary with the BLAS
+    offsets -= (sizes * offsets).sum(axis=0) / space.size
+    between = float((sizes * offsets * offsets).sum())
     return _ratio(between / (k - 1), measures.sse / max(space.size - k, 1))
 
 

@@ -52,7 +52,7 @@ def section(results: Results) -> Section:
         for factor in tested
         for name, sample in samples.items()
         if name == "all" or factor in ("k", "metric")
-        for row in _one_factor(sample, factor, index.name)
+        for row in _one_factor(_comparable(sample, factor), factor, index.name)
     ]
     if not rows:
         raise NotApplicable(
@@ -84,6 +84,16 @@ def _row(test: stats.FTest, **names: str) -> Row:
     low, high = test.eta_interval()
     values = ("ss", "df", "ss_error", "df_error", "statistic", "p", "eta_squared")
     return {**names, **{v: getattr(test, v) for v in values}, "eta_low": low, "eta_high": high}
+
+
+def _comparable(runs: pd.DataFrame, factor: str) -> pd.DataFrame:
+    """The start `truth` runs only at the true k, so its effect would mix with that of k."""
+    from_truth = runs["init"] == "truth"
+    if from_truth.all() or not from_truth.any():
+        return runs
+    if factor != "init":
+        return runs[~from_truth]
+    return runs[from_truth.groupby([runs["dataset"], runs["k"]]).transform("any")]
 
 
 def _one_factor(runs: pd.DataFrame, factor: str, index: str) -> list[Row]:
