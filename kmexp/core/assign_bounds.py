@@ -37,8 +37,8 @@ from kmexp.core.tree import block_count, copy_block
 
 _VALUES_PER_THREAD = 20_000
 _TERMS_PER_CALL = 2_000_000_000  # a kernel returns this often, so that Ctrl-C is heard
-_BLOCKS_PER_TASK = 8
-_FEW_LANES = 4  # for more points than this, measuring their whole block is quicker
+_BLOCKS_PER_TASK = 16
+_FEW_LANES = 8  # for more points than this, measuring their whole block is quicker
 
 
 class _Bounds(NamedTuple):
@@ -72,14 +72,14 @@ class BoundsAssigner:
     def assign(self, aims: Floats, history: Ints, run_on: bool) -> None:
         """Make a pass. With `run_on`, go on to further passes, moving `aims` to the means."""
         _note_steps(self._formula, aims, self._bounds, history[0] > 0)
-        tasks = -(-len(self._bounds.lower) // _BLOCKS_PER_TASK)
+        tasks, parts = -(-len(self._bounds.lower) // _BLOCKS_PER_TASK), len(self.ledger.sums)
         quota = 1 + _TERMS_PER_CALL // (aims.size * WIDTH * _BLOCKS_PER_TASK)
         passes = 1 + run_on * (quota // tasks)
         shared = self._formula, self._rows, self.ledger, self._bounds, aims, history, passes
         for first in range(0, tasks, quota):
             count = min(quota, tasks - first)
-            work = partial(_run_passes, *shared, first, count, new_crew(count), *self._scratch)
-            join_in(work, len(self.ledger.sums))
+            crew = new_crew(count, parts)
+            join_in(partial(_run_passes, *shared, first, count, crew, *self._scratch), parts)
 
     def forget(self) -> None:
         """Labels were changed from outside."""
@@ -115,17 +115,18 @@ def _run_passes(
     part: int,
 ) -> None:
     while True:
-        task = claim(crew)
+        task = claim(crew, tasks, part)
         if task < 0:
             return
-        start = (first_task + task % tasks) * _BLOCKS_PER_TASK
+        start = (first_task + task) * _BLOCKS_PER_TASK
         for block in range(start, min(start + _BLOCKS_PER_TASK, bounds.lower.shape[0])):
             _assign_block(formula, rows, ledger, bounds, doubts, copies, part, block)
-        if complete(crew):
-            more = task // tasks + 1 < passes and begin_next_pass(ledger, aims, history)
+        made = complete(crew, tasks)
+        if made:
+            more = made < passes and begin_next_pass(ledger, aims, history)
             if more:
                 _note_steps(formula, aims, bounds, more)
-            go_on(crew, tasks * more)
+            go_on(crew, tasks, more)
 
 
 @inlined

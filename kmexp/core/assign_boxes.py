@@ -64,7 +64,8 @@ class BoxAssigner:
         """Make a pass. With `run_on`, go on to further passes, moving `aims` to the means."""
         passes = 1 + run_on * _TERMS_PER_CALL // (len(self.ledger.points) * aims.size)
         shared = self._formula, self._tree, self.ledger, self._owners, aims, history, passes
-        crew, scratch = new_crew(self._tree.counts[self._top]), self._scratch
+        scratch = self._scratch
+        crew = new_crew(self._tree.counts[self._top], len(scratch))
         join_in(
             lambda part: _run_passes(*shared, crew, self._top, part, *scratch[part]), len(scratch)
         )
@@ -91,13 +92,13 @@ def _run_passes(
 ) -> None:
     k, tasks = aims.shape[0], tree.counts[top]
     while True:
-        task = claim(crew)
+        task = claim(crew, tasks, part)
         if task < 0:
             return
         for center in range(k):
             state[top, _CENTERS, center] = center
         state[top, _CURSOR, _COUNT] = k
-        level, node = top, task % tasks
+        level, node = top, task
         while True:
             if level > 0:
                 pending = _survey(formula, tree, owners, aims, state, bounds, level, node)
@@ -117,9 +118,10 @@ def _run_passes(
                 kept += state[level, _MASKS, index] >> child & 1
             level, node = level - 1, node * WIDTH + child
             state[level, _CURSOR, _COUNT] = kept
-        if complete(crew):
-            more = task // tasks + 1 < passes and begin_next_pass(ledger, aims, history)
-            go_on(crew, tasks * more)
+        made = complete(crew, tasks)
+        if made:
+            more = made < passes and begin_next_pass(ledger, aims, history)
+            go_on(crew, tasks, more)
 
 
 @inlined

@@ -14,13 +14,15 @@ from numba.extending import intrinsic
 from kmexp.core.arrays import Ints
 from kmexp.core.compiled import inlined
 
-# Counts of tasks over all passes, each on a cache line of its own.
-_CLAIMED, _COMPLETED, _OPENED, _ENDED = range(0, 32, 8)
+# Each counter has a cache line of its own. The first four count over all passes. Then, for each
+# thread, comes the count of tasks taken from its share of this pass.
+_LINE = 8
+_CLAIMED, _COMPLETED, _OPENED, _ENDED, _SHARES = range(0, 5 * _LINE, _LINE)
 
 
-def new_crew(tasks: int) -> Ints:
-    """The counters for one call, with a first pass of this many tasks."""
-    crew = np.zeros(32, np.intp)
+def new_crew(tasks: int, threads: int) -> Ints:
+    """The counters for one call, whose passes each have this many tasks."""
+    crew = np.zeros(_SHARES + threads * _LINE, np.intp)
     crew[_OPENED] = tasks
     return crew
 
@@ -45,24 +47,33 @@ _advance = _atomic(_advance_from)  # adds 1 only if the counter still holds the 
 
 
 @inlined
-def claim(crew: Ints) -> int:
-    """The number of the next task, counted over all passes, or −1 once the call has ended."""
+def claim(crew: Ints, tasks: int, thread: int) -> int:
+    """A task of the current pass, or −1 once the call has ended.
+
+    A thread keeps to its own share while that lasts, so that the data stay in its core's cache.
+    """
+    threads = (crew.shape[0] - _SHARES) // _LINE
     while not _read(crew, _ENDED, 0):
-        task: int = _read(crew, _CLAIMED, 0)
-        if task < _read(crew, _OPENED, 0) and _advance(crew, _CLAIMED, task):
-            return task
+        claimed = _read(crew, _CLAIMED, 0)
+        if claimed < _read(crew, _OPENED, 0) and _advance(crew, _CLAIMED, claimed):
+            while True:  # some share has a task left for each claim
+                task: int = tasks * thread // threads + _add(crew, _SHARES + thread * _LINE, 1)
+                if task < tasks * (thread + 1) // threads:
+                    return task
+                thread = (thread + 1) % threads
     return -1
 
 
 @inlined
-def complete(crew: Ints) -> bool:
-    """Count a task as done. If it was the last of its pass, the caller must call `go_on`."""
-    opened = _read(crew, _OPENED, 0)
-    last: bool = _add(crew, _COMPLETED, 1) + 1 == opened
-    return last
+def complete(crew: Ints, tasks: int) -> int:
+    """Count a task as done. If that ends a pass, return the number of passes, and otherwise 0."""
+    done: int = _add(crew, _COMPLETED, 1) + 1
+    return 0 if done % tasks else done // tasks
 
 
 @inlined
-def go_on(crew: Ints, tasks: int) -> None:
-    """Open a pass of this many tasks. With none, end the call."""
-    _add(crew, _OPENED if tasks else _ENDED, max(tasks, 1))
+def go_on(crew: Ints, tasks: int, more: bool) -> None:
+    """For the thread that ended a pass: open another, or end the call."""
+    for share in range(_SHARES, crew.shape[0], _LINE):
+        crew[share] = 0
+    _add(crew, _OPENED if more else _ENDED, tasks)
