@@ -109,10 +109,10 @@ def kmeans():
         timings = time_calls(calls)
         ours, study = timings.pop("ours"), timings.pop("study", None)
         # Single precision, or another rule for empty clusters, can lead to another optimum.
-        peers = {
-            name + " (another SSE)" * (abs(peer.result / result.sse - 1) > 1e-3): peer
-            for name, peer in timings.items()
-        }
+        peers = {}
+        for name, peer in timings.items():
+            agrees = math.isclose(peer.result, result.sse, rel_tol=1e-3)
+            peers[name if agrees else f"{name} (another SSE)"] = peer
         work = f"`kmeans`, {make.__name__} {rows:,} × {features}, k = {k}"
         yield race_row(work, ours, peers, 5 if features <= 3 else 2)
         if study:
