@@ -11,7 +11,6 @@ from kmexp.core.assign_boxes import BoxAssigner
 from kmexp.core.centers import CENTERS
 from kmexp.core.ledger import Ledger, move_all
 from kmexp.core.progress import EMPTY_CLUSTER, RUNNING, STOP_NAMES, close_pass
-from kmexp.core.scans import nearest_centers
 from kmexp.core.space import Space
 
 
@@ -39,11 +38,10 @@ def lloyd(
 
     verdict = RUNNING
     while verdict == RUNNING:
-        aims = space.metric.aim(centers)
-        assigner.assign(aims, history, run_on)
+        assigner.assign(space.metric.aim(centers), history, run_on)
         verdict = close_pass(ledger.tallies, k, history)
         if verdict == EMPTY_CLUSTER:
-            _fill_empty_clusters(space, ledger, aims)
+            _fill_empty_clusters(space, ledger, centers)
             assigner.forget()
             verdict = close_pass(ledger.tallies, k, history)
         move_centers(centers)
@@ -52,12 +50,12 @@ def lloyd(
     return Outcome(ledger.labels, centers, int(history[0]) + 1, STOP_NAMES[verdict])
 
 
-def _fill_empty_clusters(space: Space, ledger: Ledger, aims: Floats) -> None:
+def _fill_empty_clusters(space: Space, ledger: Ledger, centers: Floats) -> None:
     """Each takes the point farthest from its center that is not alone, the first row on a tie."""
-    labels, distances, _ = nearest_centers(space.metric.formula, space.blocks, space.size, aims)
-    sizes = np.bincount(labels, minlength=len(aims))
+    labels, distances, _ = space.nearest(centers)
+    sizes = np.bincount(labels, minlength=len(centers))
     # No more than k points are taken or passed over.
-    far = np.flatnonzero(distances >= np.partition(distances, -len(aims))[-len(aims)])
+    far = np.flatnonzero(distances >= np.partition(distances, -len(centers))[-len(centers)])
     candidates = iter(far[np.lexsort((space.rows[far], -distances[far]))])
 
     empty = np.flatnonzero(sizes == 0)

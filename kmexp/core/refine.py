@@ -13,7 +13,7 @@ import numpy as np
 from kmexp.core.arrays import Floats, Ints
 from kmexp.core.distance import EUCLIDEAN
 from kmexp.core.lloyd import lloyd
-from kmexp.core.scans import nearest_centers, to_own_center
+from kmexp.core.scans import to_own_center
 from kmexp.core.seeding import greedy_kmeans_plus_plus
 from kmexp.core.space import Space
 
@@ -98,10 +98,7 @@ def _split_worst(space: Space, layout: _Layout, count: int, rng: np.random.Rando
 
 def _drop_least_useful(space: Space, centers: Floats, k: int) -> Floats:
     """The k centers whose points would lose most by going to their second nearest."""
-    aims = space.metric.aim(centers)
-    labels, distances, runners_up = nearest_centers(
-        space.metric.formula, space.blocks, space.size, aims
-    )
+    labels, distances, runners_up = space.nearest(centers)
     regrets = _loss(space, runners_up) - _loss(space, distances)
     usefulness = np.bincount(labels, regrets, len(centers))
 

@@ -11,6 +11,7 @@ from kmexp.core.extent import extent_of
 from kmexp.core.lazy import lazy
 from kmexp.core.ledger import rounders_for
 from kmexp.core.metrics import metric_named
+from kmexp.core.scans import Nearest, nearest_centers
 from kmexp.core.tree import Tree, as_blocks, tree_over
 from kmexp.core.validate import as_points, require_measurable
 from kmexp.errors import KmexpError
@@ -70,8 +71,13 @@ class Space:
         np.put_along_axis(ranks, by_rank, np.arange(self.size), axis=1)
         return by_rank, np.ascontiguousarray(ranks.T)
 
-    def by_row(self, labels: Floats) -> Ints:
-        """A ledger's labels, in the caller's order."""
+    def nearest(self, centers: Floats) -> Nearest:
+        """The nearest of these centers to each position, by brute force."""
+        aims = self.metric.aim(centers)
+        return nearest_centers(self.metric.formula, self.blocks, self.size, aims)
+
+    def by_row(self, labels: Floats | Ints) -> Ints:
+        """The labels of the positions, in the caller's order."""
         by_row = np.empty(self.size, np.intp)
         by_row[self.rows] = labels.astype(np.intp)
         return by_row

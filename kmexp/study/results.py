@@ -34,7 +34,7 @@ from kmexp.study.manifest import (
     read_manifest,
 )
 from kmexp.study.sources import as_clustered, read_dataset
-from kmexp.study.work import KEYS, Work, nearest_labels
+from kmexp.study.work import KEYS, Work
 
 Row = Any  # a row of `Results.runs`, or anything else that gives its cells by name
 
@@ -120,7 +120,8 @@ class Results:
 
     def labels(self, row: Row) -> Ints:
         if row["stop"] == "converged" and self.config.centroids:
-            labels = nearest_labels(self.space(row), self.centers(row))
+            space = self.space(row)
+            labels = space.by_row(space.nearest(self.centers(row)).labels)
             if np.bincount(labels, minlength=int(row["k"])).all():
                 return labels
         # The last centers give other labels if a run was cut short, or refilled an empty cluster.

@@ -41,9 +41,12 @@ def read_dataset(source: Source, metrics: Iterable[str] = ()) -> tuple[Dataset, 
 
 def _require_directions(source: Source, table: "Table", metrics: Iterable[str]) -> None:
     """Refuse a row that has no similarity to others, naming its place in the file."""
-    for metric in (METRICS[name] for name in metrics if METRICS[name].profile):
+    if not (similarities := [METRICS[name] for name in metrics if METRICS[name].profile]):
+        return
+    points = as_clustered(source, table.dataset)[0].points
+    for metric in similarities:
         try:
-            metric.embed(as_clustered(source, table.dataset)[0].points)
+            metric.embed(points)
         except NoDirection as error:
             place = table.place(int(np.flatnonzero(table.used)[error.row]))
             raise KmexpError(f"{source.path}: {error.at(place)}") from error

@@ -10,7 +10,6 @@ from kmexp.core.kmeans import fit_kmeans
 from kmexp.core.space import Space
 from kmexp.core.threads import spread, using
 from kmexp.study.config import Config
-from kmexp.study.work import nearest_labels
 
 _RESAMPLES = 5
 _MOST_ROWS = 5000
@@ -33,9 +32,9 @@ def stabilities(points: Floats, kept: list[Floats], config: Config) -> list[floa
 def _stability(common: Space, resamples: list[Space], config: Config, kept: Floats) -> float | None:
     k, agreements = len(kept), []
     with using(1):
-        labels = nearest_labels(common, kept)
+        labels = common.nearest(kept).labels
         for run, space in enumerate(resamples, 1):
             if space.distinct(k) == k:
                 fit = fit_kmeans(space, k, config.init[0], config.center[0], config.seed, run)
-                agreements.append(ari(labels, nearest_labels(common, fit.centers)))
+                agreements.append(ari(labels, common.nearest(fit.centers).labels))
     return float(np.mean(agreements)) if agreements else None

@@ -5,13 +5,9 @@ from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from kmexp.core.arrays import Floats, Ints
 from kmexp.core.indices import Partition, Undefined
 from kmexp.core.indices.agreement import Truth
 from kmexp.core.kmeans import KMeansResult, fit_kmeans
-from kmexp.core.scans import nearest_centers
 from kmexp.core.space import Space
 from kmexp.data.dataset import Dataset
 from kmexp.data.export import escaped
@@ -115,13 +111,6 @@ class Work:
         elif self._labelled:
             cells += [""] * len(AGREEMENT)
         return ",".join([*cells, *(escaped(["; ".join(notes)]) if notes else [""])])
-
-
-def nearest_labels(space: Space, centers: Floats) -> Ints:
-    """The nearest center of each row."""
-    formula, aims = space.metric.formula, space.metric.aim(centers)
-    by_position = nearest_centers(formula, space.blocks, space.size, aims).labels
-    return space.by_row(by_position.astype(np.float64))
 
 
 def _joined(fits: int, lines: dict[str, list[str]]) -> Lines:
