@@ -61,7 +61,7 @@ def _finding(league: pd.DataFrame) -> str:
     shares = league["share"]
     lead = "At the true k, every true center is found in"
     if shares.min() == shares.max():
-        return f"{lead} {percent(shares.max())} of the runs of each setting."
+        return f"{lead} {percent(shares.max())} of the runs, for each method compared."
     best, worst = (
         listing("“" + shares.index[shares == share] + "”", most=3)
         for share in (shares.max(), shares.min())
