@@ -7,7 +7,7 @@ from importlib.metadata import version
 import click
 
 from benchmarks import commands, library, survey
-from kmexp.core.threads import cores
+from kmexp.core.engine.threads import cores
 
 RACES = {
     "study": commands.study,

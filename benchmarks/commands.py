@@ -11,7 +11,7 @@ import pandas as pd
 
 from benchmarks.inputs import blobs
 from benchmarks.measure import duration, megabytes, race_row, time_process
-from kmexp.data.catalogue import load
+from kmexp.data.catalogue.sets import load
 
 KMEXP = Path(sys.executable).with_name("kmexp")
 PLAIN_STUDY = Path(os.environ.get("KMEXP_PLAIN_STUDY", "../shared/reference/plain_study.py"))

@@ -17,11 +17,11 @@ from sklearn.metrics import pairwise_distances_chunked, silhouette_score
 import kmexp
 from benchmarks.inputs import blobs, first_distinct, noise
 from benchmarks.measure import race_row, time_calls, time_process
+from kmexp.core.engine.threads import cores, using
+from kmexp.core.geometry.space import Space
 from kmexp.core.indices.agreement import Truth
-from kmexp.core.kmeans import fit_kmeans
-from kmexp.core.space import Space
-from kmexp.core.threads import cores, using
-from kmexp.data.catalogue import load
+from kmexp.core.kmeans.fit import fit_kmeans
+from kmexp.data.catalogue.sets import load
 
 LABELLED_SETS = (
     "s1",

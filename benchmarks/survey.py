@@ -5,8 +5,8 @@ from functools import partial
 import kmexp
 from benchmarks.inputs import blobs, duplicates, noise, one_giant
 from benchmarks.measure import duration, time_calls
-from kmexp.core.metrics import METRICS
-from kmexp.core.starts import STARTS
+from kmexp.core.geometry.metrics import METRICS
+from kmexp.core.kmeans.starts import STARTS
 
 SIZES = 5_000, 50_000
 FEATURES = 3  # the fewest at which correlations say anything

@@ -1,22 +1,51 @@
-"""Fast, exact k-means evaluation: `kmeans`, `dunn`, `score` and `run_study`."""
+"""Fast, exact k-means evaluation. `fit` clusters a table, and `run_study` runs a grid of fits."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from kmexp.errors import KmexpError
 
 if TYPE_CHECKING:
-    from kmexp.api import KMeansResult, dunn, kmeans, run_study, score
+    from kmexp.api.arrays import dunn, kmeans, score
+    from kmexp.api.clustering import Clustering, fit, load
+    from kmexp.api.reports import write_report
+    from kmexp.api.studies import run_study
+    from kmexp.core.kmeans.fit import KMeansResult
+    from kmexp.estimator import KMeans as KMeans
 
-__all__ = ["KMeansResult", "KmexpError", "dunn", "kmeans", "run_study", "score"]
+# KMeans is not listed, since `from kmexp import *` must work without scikit-learn.
+__all__ = [
+    "Clustering",
+    "KMeansResult",
+    "KmexpError",
+    "dunn",
+    "fit",
+    "kmeans",
+    "load",
+    "run_study",
+    "score",
+    "write_report",
+]
+
+_MODULES = {
+    "Clustering": "api.clustering",
+    "KMeans": "estimator",
+    "KMeansResult": "core.kmeans.fit",
+    "dunn": "api.arrays",
+    "fit": "api.clustering",
+    "kmeans": "api.arrays",
+    "load": "api.clustering",
+    "run_study": "api.studies",
+    "score": "api.arrays",
+    "write_report": "api.reports",
+}
 
 
 def __getattr__(name: str) -> Any:
-    """Load the API on first use, so that `kmexp --help` does not wait for Numba."""
-    if name not in __all__:
+    """Load each name on first use, so that `kmexp --help` does not wait for Numba."""
+    if name not in _MODULES:
         raise AttributeError(f"module 'kmexp' has no attribute {name!r}")
-    from kmexp import api
-
-    value = globals()[name] = getattr(api, name)
+    value = globals()[name] = getattr(import_module(f"kmexp.{_MODULES[name]}"), name)
     return value
 
 

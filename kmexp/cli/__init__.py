@@ -4,22 +4,31 @@ from typing import Any
 
 import click
 
+from kmexp.cli.console import speaking_for
 from kmexp.cli.fetch import fetch
 from kmexp.cli.fit import fit
 from kmexp.cli.report import anova, claims, plot, report
 from kmexp.cli.run import run
 from kmexp.cli.score import score
-from kmexp.errors import KmexpError
+from kmexp.errors import OUT_OF_MEMORY, KmexpError
 
 
 class _Commands(click.Group):
     """Turns users' mistakes and the system's refusals into one message, with no traceback."""
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is not None:
+            ctx.with_resource(speaking_for(command))
+        return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except KmexpError as error:
             raise click.ClickException(str(error)) from error
+        except MemoryError as error:
+            raise click.ClickException(OUT_OF_MEMORY) from error
         except BrokenPipeError:
             raise  # click ends quietly when the reader, such as `head`, has left
         except OSError as error:

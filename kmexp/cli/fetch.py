@@ -25,7 +25,7 @@ def fetch(
       kmexp fetch iris wine --mirror ~/kmexp-files
       kmexp fetch --list
     """
-    from kmexp.data.catalogue import CATALOGUE, load, status
+    from kmexp.data.catalogue.sets import CATALOGUE, load, status
 
     names = names or tuple(CATALOGUE if list_only else ("s1", "s2", "s3", "s4"))
     states = {name: status(name, data_dir) for name in names}  # checks every name first

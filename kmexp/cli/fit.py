@@ -43,10 +43,10 @@ def fit(
     """
     with lasting_imports():
         from kmexp.report.document import write_report
+        from kmexp.study.files.manifest import LABELS
         from kmexp.study.fit import fit_table
         from kmexp.study.fit_summary import fit_json, fit_text
-        from kmexp.study.manifest import LABELS
-        from kmexp.study.summary import printable
+        from kmexp.wording import printable
 
     entry = table_entry(file, columns, labels, scale, decimal)
     grid = {**settings, "metrics": metric, "k": None if k is None else k.split(",")}

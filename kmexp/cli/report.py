@@ -104,7 +104,7 @@ def _show(name: str, folder: Path, file_format: str = "png") -> None:
         from kmexp.study.results import Results
 
         results = Results.open(folder)
-        part = "clusterings" if name == "clusters" and results.choice else name
+        part = {"clusters": "clusterings" if results.choice else "best_and_worst"}.get(name, name)
         try:
             section = build(part, results)
         except NotApplicable as reason:

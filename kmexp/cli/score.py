@@ -43,7 +43,7 @@ def score(
     """
     with lasting_imports():
         from kmexp.study.score import score_table
-        from kmexp.study.summary import printable
+        from kmexp.wording import printable
 
     scores = score_table(
         table_entry(file, columns, labels, scale, decimal), metric, indices, sample

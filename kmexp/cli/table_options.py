@@ -37,7 +37,7 @@ def table_entry(
     import csv
     from pathlib import Path
 
-    from kmexp.data.catalogue import CATALOGUE
+    from kmexp.data.catalogue.sets import CATALOGUE
 
     # Read as a line of CSV, so that a name with a comma can be given in quotes.
     names = (

@@ -3,7 +3,7 @@
 All strings are plain text: each renderer escapes them, so no part needs to.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -41,15 +41,3 @@ class Section:
     findings: list[str] = field(default_factory=list)  # these open the report
     blocks: list[Block] = field(default_factory=list)
     files: dict[str, pd.DataFrame] = field(default_factory=dict)  # CSVs, by path in the folder
-
-
-def listing(items: Iterable[object], most: int = 20) -> str:
-    """As in a sentence: "a", "a and b", "a, b and c", or "a, b and 9 more"."""
-    *others, last = map(str, items)
-    if len(others) >= most:
-        others, last = others[: most - 1], f"{len(others) + 2 - most:,} more"
-    return f"{', '.join(others)} and {last}" if others else last
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from kmexp.report.blocks import NotApplicable, Section, counted, listing
+from kmexp.report.blocks import NotApplicable, Section
 from kmexp.report.output import write_bytes, write_figures, write_tables
 from kmexp.report.parts import PARTS, build
 from kmexp.report.text import cells, escaped, markdown
 from kmexp.study.results import Results
+from kmexp.wording import counted, listing
 
 
 @dataclass(frozen=True)

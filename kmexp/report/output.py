@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from kmexp.data.export import write_csv
+from kmexp.data.tables.export import write_csv
 from kmexp.files import replacing
 from kmexp.report.blocks import Picture, Section
 from kmexp.study.results import Results

@@ -4,9 +4,9 @@ import re
 
 import pandas as pd
 
-from kmexp.core.arrays import Floats, Ints
+from kmexp.core.engine.arrays import Floats, Ints
+from kmexp.core.geometry.metrics import METRICS
 from kmexp.core.indices import INDICES, Index
-from kmexp.core.metrics import METRICS
 from kmexp.report.blocks import NotApplicable
 from kmexp.study.results import Results
 

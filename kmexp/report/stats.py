@@ -13,7 +13,7 @@ from scipy import optimize, special, stats
 from statsmodels.stats.oneway import anova_oneway
 from statsmodels.stats.proportion import proportion_confint
 
-from kmexp.core.arrays import Floats
+from kmexp.core.engine.arrays import Floats
 
 ALPHA = 0.05
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kmexp.report.blocks import Block, Picture, Table
-from kmexp.study.summary import printable
+from kmexp.wording import printable
 
 _WIDTH = 100
 # "_" inside a word is plain. ":", "." and "@" would make links of names such as "www.a.org".

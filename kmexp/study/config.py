@@ -10,11 +10,11 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from kmexp.core.centers import CENTERS
+from kmexp.core.geometry.metrics import METRICS
 from kmexp.core.indices import INDICES
-from kmexp.core.metrics import METRICS
-from kmexp.core.starts import STARTS
-from kmexp.data.catalogue import CATALOGUE
+from kmexp.core.kmeans.centers import CENTERS
+from kmexp.core.kmeans.starts import STARTS
+from kmexp.data.catalogue.sets import CATALOGUE
 from kmexp.data.scaling import SCALES
 from kmexp.errors import KmexpError, unknown_name
 from kmexp.limits import MAX_FITS, check_limit

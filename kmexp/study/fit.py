@@ -5,11 +5,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from kmexp.core.space import Space
+from kmexp.core.geometry.space import Space
 from kmexp.data.dataset import Dataset
 from kmexp.errors import KmexpError
 from kmexp.study.config import Config, parse_config
-from kmexp.study.manifest import CHOICE, LABELS, write_json
+from kmexp.study.files.manifest import CHOICE, LABELS, write_json
 from kmexp.study.recommend import recommend
 from kmexp.study.results import Results
 from kmexp.study.runner import Study

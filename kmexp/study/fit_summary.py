@@ -9,7 +9,8 @@ import msgspec
 from kmexp.core.indices import INDICES
 from kmexp.study.choice import Choice
 from kmexp.study.config import Config
-from kmexp.study.summary import aligned, printable
+from kmexp.study.summary import aligned
+from kmexp.wording import printable
 
 _MOST_FEATURES = 8
 _WIDTH = 100

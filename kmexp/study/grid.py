@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
-from kmexp.core.metrics import METRICS
+from kmexp.core.geometry.metrics import METRICS
 from kmexp.errors import KmexpError
 from kmexp.limits import MAX_FITS, check_limit
 from kmexp.study.config import Config, values_of_k
-from kmexp.study.manifest import DataFacts
+from kmexp.study.files.manifest import DataFacts
 
 # A batch of this many coordinate terms per pass takes some tens of milliseconds.
 _BATCH_TERMS = 10_000_000

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from kmexp.core.arrays import Floats, Ints
+from kmexp.core.engine.arrays import Floats, Ints
+from kmexp.core.geometry.space import Space
 from kmexp.core.indices import INDICES
-from kmexp.core.space import Space
-from kmexp.data.table import Table
+from kmexp.data.tables.table import Table
 from kmexp.study.choice import Candidate, Choice, Structure
 from kmexp.study.results import Results, Row
 from kmexp.study.stability import stabilities

@@ -11,16 +11,15 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from kmexp.core.arrays import Floats, Ints
-from kmexp.core.kmeans import KMeansResult
-from kmexp.core.space import Space
+from kmexp.core.engine.arrays import Floats, Ints
+from kmexp.core.geometry.space import Space
+from kmexp.core.kmeans.fit import KMeansResult
 from kmexp.data.dataset import Dataset
 from kmexp.data.scaling import Scaling
 from kmexp.errors import KmexpError
 from kmexp.study.choice import Choice
-from kmexp.study.folder import UNFINISHED, record
-from kmexp.study.grid import Cell
-from kmexp.study.manifest import (
+from kmexp.study.files.folder import UNFINISHED, record
+from kmexp.study.files.manifest import (
     CENTROIDS,
     CHOICE,
     LABELS,
@@ -33,6 +32,7 @@ from kmexp.study.manifest import (
     file_checksum,
     read_manifest,
 )
+from kmexp.study.grid import Cell
 from kmexp.study.sources import as_clustered, read_dataset
 from kmexp.study.work import KEYS, Work
 

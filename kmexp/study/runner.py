@@ -10,19 +10,19 @@ import numpy as np
 from msgspec.structs import replace
 from tqdm import tqdm
 
-from kmexp.core.threads import cores
-from kmexp.core.validate import as_count
+from kmexp.core.engine.threads import cores
+from kmexp.core.geometry.validate import as_count
 from kmexp.data.dataset import Dataset
 from kmexp.errors import KmexpError
 from kmexp.study.config import Config, find_config, read_config
-from kmexp.study.folder import claimed, own_files, publish
+from kmexp.study.files.folder import claimed, own_files, publish
+from kmexp.study.files.journal import open_journal
+from kmexp.study.files.manifest import POINTS, Manifest, versions
 from kmexp.study.grid import Grid
-from kmexp.study.journal import open_journal
-from kmexp.study.manifest import POINTS, Manifest, versions
-from kmexp.study.pool import Pool, thread_pool
+from kmexp.study.pools.threads import Pool, thread_pool
 from kmexp.study.sources import as_clustered, read_dataset
-from kmexp.study.summary import printable
 from kmexp.study.work import Work
+from kmexp.wording import printable
 
 # Processes repay their start-up, and their copies of the data, on many fits to small sets.
 _MANY_FITS, _FEW_VALUES = 10_000, 500_000
@@ -98,12 +98,12 @@ class Study:
     def _pool(self, jobs: int, scheduler: str | None) -> AbstractContextManager[Pool]:
         # The other pools are slow to import, and Dask is optional.
         if scheduler is not None:
-            from kmexp.study.cluster import cluster_pool
+            from kmexp.study.pools.dask import cluster_pool
 
             return cluster_pool(self.work, scheduler)
         values = sum(dataset.points.size for dataset in self.work.datasets.values())
         if jobs > 1 and self.grid.size >= _MANY_FITS and values <= _FEW_VALUES:
-            from kmexp.study.processes import process_pool
+            from kmexp.study.pools.processes import process_pool
 
             return process_pool(self.work, min(jobs, cores()))
         return thread_pool(self.work, self.grid.size, jobs)

@@ -7,34 +7,37 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kmexp.core.metrics import METRICS, NoDirection
-from kmexp.data import catalogue
+from kmexp.core.geometry.metrics import METRICS, NoDirection
+from kmexp.data.catalogue import sets
 from kmexp.data.dataset import Dataset
 from kmexp.data.scaling import scaling_for
 from kmexp.errors import KmexpError, unknown_name
 from kmexp.study.config import Source
-from kmexp.study.manifest import DataFacts
+from kmexp.study.files.manifest import DataFacts
 
 if TYPE_CHECKING:
-    from kmexp.data.table import Table
+    from kmexp.data.tables.table import Table
 
 
 def read_source(source: Source, metrics: Iterable[str] = ()) -> "Table":
     """The table, in its original units."""
-    from kmexp.data.table import Table, read_table  # the readers add a twentieth to a short study
+    from kmexp.data.tables.table import (  # the readers add a twentieth to a short study
+        Table,
+        read_table,
+    )
 
     if source.path is not None:
         table = read_table(source.path, source.columns, source.labels, source.decimal)
         _require_directions(source, table, metrics)
         return table
-    whole = catalogue.load(source.name)
+    whole = sets.load(source.name)
     return replace(Table.of(whole), dataset=_chosen_columns(whole, source))
 
 
 def read_dataset(source: Source, metrics: Iterable[str] = ()) -> tuple[Dataset, tuple[str, ...]]:
     """The points alone, in their original units, and notes on what was left out."""
     if source.path is None:
-        return _chosen_columns(catalogue.load(source.name), source), ()
+        return _chosen_columns(sets.load(source.name), source), ()
     table = read_source(source, metrics)
     return table.dataset, table.notes
 

@@ -4,11 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from kmexp.core.arrays import Floats
+from kmexp.core.engine.arrays import Floats
+from kmexp.core.engine.threads import spread, using
+from kmexp.core.geometry.space import Space
 from kmexp.core.indices.agreement import ari
-from kmexp.core.kmeans import fit_kmeans
-from kmexp.core.space import Space
-from kmexp.core.threads import spread, using
+from kmexp.core.kmeans.fit import fit_kmeans
 from kmexp.study.config import Config
 
 _RESAMPLES = 5

@@ -10,10 +10,10 @@ from functools import partial
 import numpy as np
 from scipy.special import stdtrit
 
-from kmexp.core.arrays import Floats
-from kmexp.core.kmeans import fit_kmeans
-from kmexp.core.space import Space
-from kmexp.core.threads import spread, using
+from kmexp.core.engine.arrays import Floats
+from kmexp.core.engine.threads import spread, using
+from kmexp.core.geometry.space import Space
+from kmexp.core.kmeans.fit import fit_kmeans
 from kmexp.study.choice import Structure
 
 _FEWEST_ROWS = 20

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from kmexp.core.indices import INDICES
-from kmexp.study.manifest import RUNS, read_manifest
+from kmexp.study.files.manifest import RUNS, read_manifest
+from kmexp.wording import printable
 
 
 def run_summary(folder: Path) -> str:
@@ -41,11 +42,6 @@ def aligned(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     cells = [[_shown(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  " + "  ".join(map(str.rjust, row, widths)).rstrip() for row in cells)
-
-
-def printable(text: str) -> str:
-    """Without line breaks, or codes that a terminal would obey."""
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def _shown(cell: object) -> str:

@@ -5,16 +5,16 @@ from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
 
+from kmexp.core.geometry.space import Space
 from kmexp.core.indices import Partition, Undefined
 from kmexp.core.indices.agreement import Truth
-from kmexp.core.kmeans import KMeansResult, fit_kmeans
-from kmexp.core.space import Space
+from kmexp.core.kmeans.fit import KMeansResult, fit_kmeans
 from kmexp.data.dataset import Dataset
-from kmexp.data.export import escaped
+from kmexp.data.tables.export import escaped
 from kmexp.errors import KmexpError
 from kmexp.study.config import Config
+from kmexp.study.files.manifest import CENTROIDS, RUNS, TRACE
 from kmexp.study.grid import Batch, Cell
-from kmexp.study.manifest import CENTROIDS, RUNS, TRACE
 
 KEYS = (*Cell._fields, "run")
 AGREEMENT = ("centroid_index", "ari", "nmi")

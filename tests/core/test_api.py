@@ -6,8 +6,8 @@ import pytest
 from samples import blobs
 
 import kmexp
-from kmexp.core.metrics import METRICS
-from kmexp.core.threads import using
+from kmexp.core.engine.threads import using
+from kmexp.core.geometry.metrics import METRICS
 
 POINTS = blobs(np.random.default_rng(0), 200, 3).round() + 20
 FORMS = {

@@ -6,12 +6,12 @@ from sklearn import metrics as sk
 from sklearn.datasets import load_iris
 
 import kmexp
+from kmexp.core.engine.threads import using
+from kmexp.core.geometry.metrics import METRICS
+from kmexp.core.geometry.space import Space
+from kmexp.core.geometry.validate import as_labels
 from kmexp.core.indices import INDICES, Partition, Undefined
 from kmexp.core.indices.agreement import Truth, ari
-from kmexp.core.metrics import METRICS
-from kmexp.core.space import Space
-from kmexp.core.threads import using
-from kmexp.core.validate import as_labels
 
 CASES = [
     (metric, kind)

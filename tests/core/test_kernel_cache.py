@@ -11,10 +11,10 @@ import pytest
 import kmexp
 
 MEASURE = """
-from kmexp.core import scans
-from kmexp.core.metrics import METRICS
+from kmexp.core.geometry import brute_force
+from kmexp.core.geometry.metrics import METRICS
 distance = METRICS["manhattan"].pairwise([[0.0]], [[3.0]]).item()
-print(distance, sum(scans._fill_table.stats.cache_hits.values()))
+print(distance, sum(brute_force._fill_table.stats.cache_hits.values()))
 """
 
 
@@ -41,7 +41,7 @@ def test_kernels_are_cached_until_a_helper_in_another_file_changes(copy):
     assert [distance_and_hits(process)[0] for process in at_once] == [3, 3]
     assert distance_and_hits(start(copy)) == (3, 1)
 
-    helper = copy / "kmexp/core/distance.py"
+    helper = copy / "kmexp/core/geometry/distances.py"
     source, times = helper.read_text(encoding="utf-8"), helper.stat()
     edited = source.replace("return magnitude(gap)\n", "return magnitude(gap) * 2.0\n")
     helper.write_text(edited, encoding="utf-8")
@@ -60,7 +60,7 @@ def test_a_damaged_cache_is_replaced(copy):
 
 def test_works_with_nowhere_to_cache(copy):
     # Files in place of the folders stop even an administrator from writing there.
-    for blocked in "kmexp/core/__pycache__", "kmexp/core/indices/__pycache__", "home":
+    for blocked in *(folder / "__pycache__" for folder in copy.glob("kmexp/core/*/")), "home":
         (copy / blocked).touch()
     home = str(copy / "home")
     assert distance_and_hits(start(copy, HOME=home, XDG_CACHE_HOME=home)) == (3, 0)

@@ -6,9 +6,9 @@ from scipy.stats import spearmanr
 from sklearn.cluster import KMeans
 
 import kmexp
-from kmexp.core.centers import CENTERS
-from kmexp.core.metrics import METRICS
-from kmexp.core.threads import using
+from kmexp.core.engine.threads import using
+from kmexp.core.geometry.metrics import METRICS
+from kmexp.core.kmeans.centers import CENTERS
 
 COORDINATE_METRICS = [name for name in METRICS if name not in brute.ANGULAR]
 

@@ -6,12 +6,12 @@ from samples import AWKWARD
 from sklearn.datasets import make_blobs
 
 import kmexp
+from kmexp.core.geometry.metrics import METRICS
+from kmexp.core.geometry.space import Space
 from kmexp.core.indices.agreement import Truth
-from kmexp.core.kmeans import fit_kmeans
-from kmexp.core.metrics import METRICS
-from kmexp.core.space import Space
-from kmexp.core.starts import STARTS, Request
-from kmexp.data.catalogue import load
+from kmexp.core.kmeans.fit import fit_kmeans
+from kmexp.core.kmeans.starts import STARTS, Request
+from kmexp.data.catalogue.sets import load
 
 
 def start(points, name, k, metric="euclidean", seed=3, run=2):

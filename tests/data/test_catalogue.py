@@ -11,8 +11,8 @@ from sklearn.datasets import load_iris, load_wine
 from sklearn.neighbors import NearestCentroid
 
 from kmexp.cli import main
-from kmexp.data.catalogue import CATALOGUE, load
-from kmexp.data.store import Store, checksums
+from kmexp.data.catalogue.sets import CATALOGUE, load
+from kmexp.data.catalogue.store import Store, checksums
 
 GENERATED = ["g1", "g2", "g3", "g4"]
 
@@ -63,7 +63,7 @@ def test_generated_sets_are_frozen_whole_numbers_of_rising_overlap():
 def test_a_cached_set_needs_no_source_and_no_slow_import(shared, tmp_path):
     load("s1", data_dir=tmp_path)
     code = (
-        "import sys; from kmexp.data.catalogue import load;"
+        "import sys; from kmexp.data.catalogue.sets import load;"
         "load('s1', mirror='absent', data_dir=sys.argv[1]);"
         "print(*{'pandas', 'requests', 'numba'} & set(sys.modules))"
     )

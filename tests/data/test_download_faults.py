@@ -12,8 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 
-from kmexp.data import download, store
-from kmexp.data.catalogue import CATALOGUE, Entry, Source, load
+from kmexp.data.catalogue import download, store
+from kmexp.data.catalogue.sets import CATALOGUE, Entry, Source, load
 from kmexp.errors import KmexpError
 
 BODY = gzip.compress(b"1 2\n3 4\n")
@@ -174,7 +174,8 @@ def test_an_unwritable_folder_names_the_option(server, tmp_path):
 
 def test_two_processes_can_fetch_at_once(server, tmp_path):
     code = (
-        "import sys; from kmexp.data import store; store.checksums()['tiny.gz'] = sys.argv[2]\n"
+        "import sys; from kmexp.data.catalogue import store\n"
+        "store.checksums()['tiny.gz'] = sys.argv[2]\n"
         "for _ in range(20): store.Store().fetch(sys.argv[1])\n"
         "assert store.Store().cached(sys.argv[1])"
     )

@@ -7,8 +7,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from kmexp.data import formats, layout
-from kmexp.data.table import read_table
+from kmexp.data.tables import formats, layout
+from kmexp.data.tables.table import read_table
 from kmexp.errors import KmexpError
 
 POINTS = np.random.default_rng(0).normal(size=(40, 3)).round(12)

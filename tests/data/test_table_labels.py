@@ -3,8 +3,8 @@ import csv
 import numpy as np
 import pytest
 
-from kmexp.data.catalogue import load
-from kmexp.data.table import Table, read_table
+from kmexp.data.catalogue.sets import load
+from kmexp.data.tables.table import Table, read_table
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from kmexp.data.numbers import is_missing, read_number, read_numbers
-from kmexp.data.table import read_table
+from kmexp.data.tables.numbers import is_missing, read_number, read_numbers
+from kmexp.data.tables.table import read_table
 from kmexp.errors import KmexpError
 
 POINTS = [[1.5, 10], [2.5, 11], [20.5, 40], [21, 42]]

@@ -89,7 +89,7 @@ def test_a_report_does_without_data_that_cannot_be_had(paper, tmp_path, monkeypa
 def test_the_marked_pairs_give_the_dunn_index(study, blobs):
     blobs()
     results = study(LABELLED, metrics=["chebyshev"], k=[2, 3, 4])
-    picture, table = build("clusters", results).blocks
+    picture, table = build("best_and_worst", results).blocks
     for ax, dunn in zip(picture.draw().axes, table.frame["Dunn"], strict=True):
         farthest, closest = (
             cdist(*line.get_xydata()[:, None], "chebyshev").item() for line in ax.lines[-2:]

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from kmexp.report.rules import CLAIMS, PRINTED_DUNN, Repeat
+from kmexp.report.paper.rules import CLAIMS, PRINTED_DUNN, Repeat
 
 ALL = slice(None)
 EUCLIDEAN, MANHATTAN, CHEBYSHEV, CANBERRA = range(4)

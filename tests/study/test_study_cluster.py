@@ -10,7 +10,7 @@ from time import sleep
 import pytest
 
 from kmexp.errors import KmexpError
-from kmexp.study.journal import Journal
+from kmexp.study.files.journal import Journal
 from kmexp.study.runner import run_study
 
 distributed = pytest.importorskip("distributed")
@@ -66,7 +66,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(cluster, config, blo
 
 
 def test_an_absent_scheduler_gets_one_message(config, blobs, monkeypatch):
-    monkeypatch.setattr("kmexp.study.cluster._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("kmexp.study.pools.dask._CONNECT_SECONDS", 0.3)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         with pytest.raises(KmexpError, match="Cannot reach a Dask scheduler"):

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from kmexp.data.catalogue import load
+from kmexp.data.catalogue.sets import load
 from kmexp.errors import KmexpError
 from kmexp.study.fit import fit_table
 from kmexp.study.fit_summary import fit_json, fit_text

@@ -10,7 +10,7 @@ import pytest
 from filelock import FileLock
 
 from kmexp.errors import KmexpError
-from kmexp.study.journal import Journal
+from kmexp.study.files.journal import Journal
 from kmexp.study.results import Results
 from kmexp.study.runner import run_study
 from kmexp.study.work import Work

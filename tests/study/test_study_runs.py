@@ -9,7 +9,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import kmexp
-from kmexp.core.metrics import METRICS
+from kmexp.core.geometry.metrics import METRICS
 from kmexp.study.config import parse_config
 from kmexp.study.results import Results
 from kmexp.study.runner import run_study

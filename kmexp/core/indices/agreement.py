@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from kmexp.core.arrays import Floats, Ints
-from kmexp.core.compiled import kernel
-from kmexp.core.distance import EUCLIDEAN
-from kmexp.core.ledger import cluster_means
-from kmexp.core.scans import distance_table
-from kmexp.core.space import Space
-from kmexp.core.tree import as_blocks
-from kmexp.core.validate import as_labels
+from kmexp.core.engine.arrays import Floats, Ints
+from kmexp.core.engine.compiling import kernel
+from kmexp.core.geometry.brute_force import distance_table
+from kmexp.core.geometry.distances import EUCLIDEAN
+from kmexp.core.geometry.space import Space
+from kmexp.core.geometry.tree import as_blocks
+from kmexp.core.geometry.validate import as_labels
+from kmexp.core.kmeans.membership import cluster_means
 
 
 class Truth:

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kmexp.core.arrays import Floats, Ints
-from kmexp.core.compiled import inlined, kernel
-from kmexp.core.distance import combine, farthest_term, finish, nearest_term, to_block
-from kmexp.core.indices.grouping import Grouping
-from kmexp.core.lanes import (
+from kmexp.core.engine.arrays import Floats, Ints
+from kmexp.core.engine.compiling import inlined, kernel
+from kmexp.core.engine.threads import ranges, spread
+from kmexp.core.engine.vectors import (
     WIDTH,
     WIDTH_BITS,
     Lanes,
@@ -23,9 +22,10 @@ from kmexp.core.lanes import (
     lowest_lane,
     store,
 )
-from kmexp.core.space import Space
-from kmexp.core.threads import ranges, spread
-from kmexp.core.tree import HIGH, LOW, Tree
+from kmexp.core.geometry.distances import combine, farthest_term, finish, nearest_term, to_block
+from kmexp.core.geometry.space import Space
+from kmexp.core.geometry.tree import HIGH, LOW, Tree
+from kmexp.core.indices.grouping import Grouping
 
 # Both searches minimise: the farthest pair has the least negated distance.
 CLOSEST_ACROSS, FARTHEST_WITHIN = 1.0, -1.0

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kmexp.core.arrays import Floats, Ints
-from kmexp.core.compiled import kernel
-from kmexp.core.lanes import WIDTH
-from kmexp.core.space import Space
-from kmexp.core.tree import as_blocks
+from kmexp.core.engine.arrays import Floats, Ints
+from kmexp.core.engine.compiling import kernel
+from kmexp.core.engine.vectors import WIDTH
+from kmexp.core.geometry.space import Space
+from kmexp.core.geometry.tree import as_blocks
 
 
 class Grouping(NamedTuple):

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kmexp.core.arrays import Floats, Ints
-from kmexp.core.distance import EUCLIDEAN
+from kmexp.core.engine.arrays import Floats, Ints
+from kmexp.core.engine.lazy import lazy
+from kmexp.core.engine.vectors import WIDTH
+from kmexp.core.geometry.brute_force import distance_table, to_own_center
+from kmexp.core.geometry.distances import EUCLIDEAN
+from kmexp.core.geometry.space import Space
+from kmexp.core.geometry.tree import Tree, as_blocks, tree_over
 from kmexp.core.indices.extremes import CLOSEST_ACROSS, FARTHEST_WITHIN, Pair, extreme_pair
 from kmexp.core.indices.grouping import Grouping, group
 from kmexp.core.indices.sweep import Sweep, sweep_pairs
-from kmexp.core.lanes import WIDTH
-from kmexp.core.lazy import lazy
-from kmexp.core.ledger import cluster_means
-from kmexp.core.scans import distance_table, to_own_center
-from kmexp.core.space import Space
-from kmexp.core.tree import Tree, as_blocks, tree_over
+from kmexp.core.kmeans.membership import cluster_means
 
 _TABLE_CELLS = 1_000_000
 

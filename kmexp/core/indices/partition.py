@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from kmexp.core.arrays import Floats, Ints
+from kmexp.core.engine.arrays import Floats, Ints
+from kmexp.core.engine.lazy import lazy
+from kmexp.core.engine.threads import using
+from kmexp.core.geometry.space import Space
+from kmexp.core.geometry.validate import as_labels
 from kmexp.core.indices.extremes import can_prune
 from kmexp.core.indices.measures import Measures
 from kmexp.core.indices.registry import INDICES, PRUNED, QUADRATIC, Undefined, silhouettes
-from kmexp.core.lazy import lazy
-from kmexp.core.space import Space
-from kmexp.core.threads import using
-from kmexp.core.validate import as_labels
 from kmexp.errors import KmexpError, unknown_name
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from kmexp.core.arrays import Floats
+from kmexp.core.engine.arrays import Floats
 from kmexp.core.indices.measures import Measures
 from kmexp.errors import KmexpError
 

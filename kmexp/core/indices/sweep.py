@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kmexp.core.arrays import Floats, aligned_zeros
-from kmexp.core.compiled import kernel
-from kmexp.core.distance import finish, to_block
-from kmexp.core.indices.grouping import Grouping
-from kmexp.core.lanes import (
+from kmexp.core.engine.arrays import Floats, aligned_zeros
+from kmexp.core.engine.compiling import kernel
+from kmexp.core.engine.threads import spread, threads
+from kmexp.core.engine.vectors import (
     WIDTH,
     broadcast,
     first_lanes,
@@ -27,8 +26,9 @@ from kmexp.core.lanes import (
     total,
     where,
 )
-from kmexp.core.space import Space
-from kmexp.core.threads import spread, threads
+from kmexp.core.geometry.distances import finish, to_block
+from kmexp.core.geometry.space import Space
+from kmexp.core.indices.grouping import Grouping
 
 _SUM, _LEAST, _GREATEST = range(3)
 _STRIP_ROWS = 128  # their running sums fit the first-level cache

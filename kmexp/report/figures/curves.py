@@ -9,7 +9,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from kmexp.core.arrays import Floats, Ints
+from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.report.figures.canvas import BAND, COLORS, add_legend, key, panels, short
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from kmexp.core.arrays import Floats, Ints
+from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.report.figures.canvas import COLORS, LIKENESS, add_legend, key, panels, short
 
 MAX_POINTS = 6_000

@@ -7,7 +7,7 @@ from matplotlib import colormaps
 from matplotlib.colors import BoundaryNorm
 from matplotlib.figure import Figure
 
-from kmexp.core.arrays import Floats
+from kmexp.core.engine.arrays import Floats
 from kmexp.report.figures.canvas import COLORS, DPI, add_legend, key, panels
 
 # Steps of the golden ratio spread the sites evenly, with no two on one axis.

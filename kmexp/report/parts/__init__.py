@@ -13,7 +13,7 @@ PARTS = {
     "boxplots": "The index by data set, metric and k",
     "anova": "Analysis of variance",
     "clusterings": "The clusters found",
-    "clusters": "Best, worst and visual best",
+    "best_and_worst": "Best, worst and visual best",
     "start_league": "Which start and metric find the true centers?",
     "convergence": "Convergence",
     "voronoi": "The metrics' cells",

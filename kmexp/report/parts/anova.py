@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kmexp.core.arrays import Floats
+from kmexp.core.engine.arrays import Floats
 from kmexp.report import stats
-from kmexp.report.blocks import Block, NotApplicable, Section, Table, counted, listing
+from kmexp.report.blocks import Block, NotApplicable, Section, Table
 from kmexp.report.runs import FACTORS, scored, varied
 from kmexp.study.results import Results
+from kmexp.wording import counted, listing
 
 COLUMNS = {
     "index": None,

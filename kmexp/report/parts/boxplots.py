@@ -5,10 +5,11 @@ from functools import partial
 import pandas as pd
 
 from kmexp.core.indices import Index
-from kmexp.report.blocks import Picture, Section, Table, listing
+from kmexp.report.blocks import Picture, Section, Table
 from kmexp.report.figures.boxes import box_plots
 from kmexp.report.runs import scored, varied
 from kmexp.study.results import Results
+from kmexp.wording import listing
 
 _SETS_PER_FIGURE = 12
 

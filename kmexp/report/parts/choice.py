@@ -3,10 +3,11 @@
 import pandas as pd
 
 from kmexp.core.indices import INDICES
-from kmexp.report.blocks import Picture, Section, Table, counted, listing
+from kmexp.report.blocks import Picture, Section, Table
 from kmexp.report.figures.curves import over_k
 from kmexp.study.choice import Choice
 from kmexp.study.results import Results
+from kmexp.wording import counted, listing
 
 
 def section(results: Results) -> Section:

@@ -5,17 +5,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from kmexp.core.arrays import Floats
+from kmexp.core.engine.arrays import Floats
+from kmexp.core.geometry.space import Space
 from kmexp.core.indices import Partition
 from kmexp.core.indices.agreement import Truth
-from kmexp.core.kmeans import fit_kmeans
-from kmexp.core.space import Space
+from kmexp.core.kmeans.fit import fit_kmeans
 from kmexp.errors import KmexpError
-from kmexp.report.blocks import NotApplicable, Picture, Section, Table, listing
-from kmexp.report.rules import CLAIMS, KS, METRICS, RUNS, SETS, Claim, Repeat
+from kmexp.report.blocks import NotApplicable, Picture, Section, Table
+from kmexp.report.paper.rules import CLAIMS, KS, METRICS, RUNS, SETS, Claim, Repeat
 from kmexp.report.stats import with_shares
 from kmexp.report.text import shares_as_text
 from kmexp.study.results import Results
+from kmexp.wording import listing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,15 +7,16 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from kmexp.core.arrays import Floats, Ints
+from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.core.indices import Partition, Undefined
 from kmexp.data.scaling import scaling_for
 from kmexp.errors import KmexpError
-from kmexp.report.blocks import Block, NotApplicable, Picture, Section, Table, listing
+from kmexp.report.blocks import Block, NotApplicable, Picture, Section, Table
 from kmexp.report.figures import curves, scatter
 from kmexp.report.runs import FEW_SETTINGS, centers_among, cluster_means, describe, kept_runs
 from kmexp.report.text import number
 from kmexp.study.results import Results
+from kmexp.wording import listing
 
 _MOST_PAIRED = 4  # features
 _MOST_PROFILED = 20

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from kmexp.core.indices import INDICES
-from kmexp.report.blocks import NotApplicable, Picture, Section, Table, counted, listing
+from kmexp.report.blocks import NotApplicable, Picture, Section, Table
 from kmexp.report.figures.leagues import index_league
 from kmexp.report.runs import FACTORS, best_runs, with_true_k
 from kmexp.report.stats import rank_correlation, with_shares
 from kmexp.study.results import Results
+from kmexp.wording import counted, listing
 
 _CASE = [factor for factor in FACTORS if factor != "k"]
 

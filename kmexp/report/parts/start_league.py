@@ -2,12 +2,13 @@
 
 import pandas as pd
 
-from kmexp.report.blocks import NotApplicable, Picture, Section, Table, listing
+from kmexp.report.blocks import NotApplicable, Picture, Section, Table
 from kmexp.report.figures.leagues import share_grid
 from kmexp.report.runs import varied, with_true_k
 from kmexp.report.stats import with_shares
 from kmexp.report.text import percent, shares_as_text
 from kmexp.study.results import Results
+from kmexp.wording import listing
 
 _METHOD = ["init", "metric", "center"]
 

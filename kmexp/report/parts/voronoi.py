@@ -1,6 +1,6 @@
 """The paper's Figure 2: how each metric divides the plane."""
 
-from kmexp.core.metrics import METRICS
+from kmexp.core.geometry.metrics import METRICS
 from kmexp.report.blocks import Picture, Section
 from kmexp.report.figures.voronoi import voronoi
 from kmexp.study.results import Results

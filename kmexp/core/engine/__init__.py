@@ -1,0 +1,1 @@
+"""What kernels run on: compiling, vectors and threads."""

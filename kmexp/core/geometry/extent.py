@@ -1,0 +1,54 @@
+"""How far points reach, found in one pass."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kmexp.core.engine.arrays import Floats
+from kmexp.core.engine.compiling import kernel
+from kmexp.core.engine.vectors import (
+    WIDTH,
+    broadcast,
+    first_lanes,
+    least,
+    load,
+    magnitude,
+    maximum,
+    minimum,
+    store,
+    where,
+)
+
+_ROWS_AT_ONCE = 32  # few enough to stay in the cache while each group of features is read
+
+
+class Extent(NamedTuple):
+    low: Floats  # of each feature
+    high: Floats
+    largest: float  # magnitude; infinite if any value is not finite
+    smallest: float  # magnitude, zeros aside
+
+
+def extent_of(points: Floats) -> Extent:
+    low, high = points[0].copy(), points[0].copy()
+    smallest = _scan(points, low, high)
+    return Extent(low, high, float(max(high.max(), -low.min())), smallest)
+
+
+@kernel
+def _scan(points: Floats, low: Floats, high: Floats) -> float:
+    rows, features = points.shape
+    smallest = broadcast(np.inf)
+    for start in range(0, rows, _ROWS_AT_ONCE):
+        for first in range(0, features, WIDTH):
+            mask = first_lanes(features - first)
+            lows, highs = load(low, (first,), mask), load(high, (first,), mask)
+            for row in range(start, min(start + _ROWS_AT_ONCE, rows)):
+                values = load(points, (row, first), mask)
+                lows = minimum(values, lows)
+                highs = maximum(highs, minimum(values, np.inf))  # turns NaN into infinity
+                smallest = minimum(where(values == 0.0, np.inf, magnitude(values)), smallest)
+            store(low, (first,), lows, mask)
+            store(high, (first,), highs, mask)
+    result: float = least(smallest)
+    return result

@@ -1,0 +1,114 @@
+"""Points under a metric, with the preparation that all fits and indices on them share."""
+
+from typing import Any
+
+import numpy as np
+
+from kmexp.core.engine.arrays import Floats, Ints
+from kmexp.core.engine.lazy import lazy
+from kmexp.core.geometry.brute_force import Nearest, nearest_centers
+from kmexp.core.geometry.distances import CANBERRA
+from kmexp.core.geometry.extent import extent_of
+from kmexp.core.geometry.hilbert_order import curve_order
+from kmexp.core.geometry.metrics import metric_named
+from kmexp.core.geometry.tree import Tree, as_blocks, tree_over
+from kmexp.core.geometry.validate import as_points, require_measurable
+from kmexp.core.kmeans.membership import rounders_for
+from kmexp.errors import KmexpError
+
+# With more features than this, the triangle inequality assigns points faster than boxes do.
+MOST_BOXED_FEATURES = 10
+
+
+class Space:
+    """Safe to share between threads. The caller's array is never written to.
+
+    Fits work on `arranged` points. A *position* is a place among those, and a *row* is a place
+    among the caller's.
+    """
+
+    def __init__(self, points: Any, metric: str) -> None:
+        self.metric = metric_named(metric)
+        given, extent = as_points(points)
+        self.points = self.metric.embed(given)
+        self.extent = extent if self.points is given else extent_of(self.points)
+        require_measurable(self.extent)
+        self.size, self.features = map(int, self.points.shape)
+        self.boxed = self.features <= MOST_BOXED_FEATURES
+        self._known_distinct = 1
+
+    @lazy
+    def curve(self) -> Ints:
+        """The rows in an order that keeps neighbours together."""
+        return curve_order(self.points, self.extent, unit_free=self.metric.formula == CANBERRA)
+
+    @lazy
+    def rows(self) -> Ints:
+        """The row at each position."""
+        return self.curve if self.boxed else np.arange(self.size)
+
+    @lazy
+    def arranged(self) -> Floats:
+        return self.points.take(self.rows, axis=0) if self.boxed else self.points
+
+    @lazy
+    def blocks(self) -> Floats:
+        return as_blocks(self.arranged)
+
+    @lazy
+    def tree(self) -> Tree:
+        return tree_over(self.blocks)
+
+    @lazy
+    def rounders(self) -> Floats:
+        return rounders_for(self.extent, self.size)
+
+    @lazy
+    def rankings(self) -> tuple[Ints, Ints]:
+        """For medians: [feature, rank] gives a position, and [position, feature] gives its rank."""
+        by_rank = np.ascontiguousarray(self.arranged.T).argsort(axis=1)
+        ranks = np.empty_like(by_rank)
+        np.put_along_axis(ranks, by_rank, np.arange(self.size), axis=1)
+        return by_rank, np.ascontiguousarray(ranks.T)
+
+    def nearest(self, centers: Floats) -> Nearest:
+        """The nearest of these centers to each position, by brute force."""
+        aims = self.metric.aim(centers)
+        return nearest_centers(self.metric.formula, self.blocks, self.size, aims)
+
+    def by_row(self, labels: Floats | Ints) -> Ints:
+        """The labels of the positions, in the caller's order."""
+        by_row = np.empty(self.size, np.intp)
+        by_row[self.rows] = labels.astype(np.intp)
+        return by_row
+
+    def first_distinct(self, rows: Ints, count: int) -> list[int]:
+        """The first `count` of these rows that hold different points, or as many as there are."""
+        found: dict[tuple[float, ...], int] = {}
+        start = 0
+        while len(found) < count and start < len(rows):
+            batch = rows[start : start + max(count, min(start, 4096))]
+            for row, point in zip(batch.tolist(), self.points.take(batch, 0).tolist(), strict=True):
+                found.setdefault(tuple(point), row)
+            start += len(batch)
+        return list(found.values())[:count]
+
+    def distinct(self, most: int) -> int:
+        """How many different points there are, counting no further than `most`."""
+        known = self._known_distinct
+        # Sorted tables begin with runs of equal rows, so try a spread of rows first.
+        for step in self.size // (4 * most) + 1, 1:
+            if known < most:
+                known = len(self.first_distinct(np.arange(0, self.size, step), most))
+        self._known_distinct = known
+        return min(known, most)
+
+    def require_distinct(self, k: int) -> None:
+        if (distinct := self.distinct(k)) == k:
+            return
+        verb, noun = ("is", "point") if distinct == 1 else ("are", "points")
+        scope = f" in the {self.metric.name} metric" if self.metric.profile else ""
+        raise KmexpError(
+            f"Cannot make {k} clusters: there {verb} only {distinct} distinct {noun}{scope}. "
+            f"Choose a k of at most {distinct}."
+        )

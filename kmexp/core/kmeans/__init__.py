@@ -1,0 +1,1 @@
+"""One fit: its start, its passes, its centers and when it stops."""

@@ -1,0 +1,181 @@
+"""Assignment in few dimensions: boxes rule centers out, so most points are never looked at.
+
+A center is dropped for a box when it is farther from all of the box than some other center is from
+any of it. A box that is left with the one center it had before is skipped whole.
+"""
+
+import numpy as np
+
+from kmexp.core.engine.arrays import Floats, Ints, aligned_zeros
+from kmexp.core.engine.compiling import inlined, kernel
+from kmexp.core.engine.shared_passes import claim, complete, go_on, new_crew
+from kmexp.core.engine.threads import join_in, threads
+from kmexp.core.engine.vectors import (
+    WIDTH,
+    WIDTH_BITS,
+    broadcast,
+    first_lanes,
+    load,
+    lowest_lane,
+    maximum,
+    minimum,
+    store,
+    where,
+)
+from kmexp.core.geometry.brute_force import nearest_in_block
+from kmexp.core.geometry.distances import (
+    EUCLIDEAN,
+    SLACK,
+    combine,
+    term,
+    to_block,
+)
+from kmexp.core.geometry.space import Space
+from kmexp.core.geometry.tree import HIGH, LOW, Tree
+from kmexp.core.kmeans.membership import Ledger, empty_ledger, relabel_block
+from kmexp.core.kmeans.stopping import begin_next_pass
+
+_WORK_PER_THREAD = 100_000  # points × features², which is roughly how a pass grows
+_TERMS_PER_CALL = 2_000_000_000  # a kernel returns this often, so that Ctrl-C is heard
+_SHARED = -1.0
+
+# The rows of a level's state during the descent, and the places in its last row.
+_CENTERS, _MASKS, _CURSOR = range(3)
+_COUNT, _PENDING = range(2)
+
+
+class BoxAssigner:
+    def __init__(self, space: Space, k: int) -> None:
+        self._formula, self._tree = space.metric.formula, space.tree
+        shares = space.size * space.features**2 // _WORK_PER_THREAD
+        parts = min(threads(), shares) if shares > 1 else 1
+        self.ledger = empty_ledger(space.arranged, space.rounders, k, parts)
+        # A task is a subtree. Threads need enough of them to finish together.
+        self._top = len(self._tree.counts) - 1
+        while parts > 1 and self._top > 1 and self._tree.counts[self._top] < 7 * parts:
+            self._top -= 1
+        self._owners = np.full((len(self._tree.boxes), WIDTH), _SHARED)
+        self._scratch = [
+            (np.empty((len(self._tree.counts), 3, k + 1), np.intp), aligned_zeros(k, WIDTH))
+            for _ in range(parts)
+        ]
+
+    def assign(self, aims: Floats, history: Ints, run_on: bool) -> None:
+        """Make a pass. With `run_on`, go on to further passes, moving `aims` to the means."""
+        passes = 1 + run_on * _TERMS_PER_CALL // (len(self.ledger.points) * aims.size)
+        shared = self._formula, self._tree, self.ledger, self._owners, aims, history, passes
+        scratch = self._scratch
+        crew = new_crew(self._tree.counts[self._top], len(scratch))
+        join_in(
+            lambda part: _run_passes(*shared, crew, self._top, part, *scratch[part]), len(scratch)
+        )
+
+    def forget(self) -> None:
+        """Labels were changed from outside."""
+        self._owners.fill(_SHARED)
+
+
+@kernel
+def _run_passes(
+    formula: int,
+    tree: Tree,
+    ledger: Ledger,
+    owners: Floats,
+    aims: Floats,
+    history: Ints,
+    passes: int,
+    crew: Ints,
+    top: int,
+    part: int,
+    state: Ints,
+    bounds: Floats,
+) -> None:
+    k, tasks = aims.shape[0], tree.counts[top]
+    while True:
+        task = claim(crew, tasks, part)
+        if task < 0:
+            return
+        for center in range(k):
+            state[top, _CENTERS, center] = center
+        state[top, _CURSOR, _COUNT] = k
+        level, node = top, task
+        while True:
+            if level > 0:
+                pending = _survey(formula, tree, owners, aims, state, bounds, level, node)
+            else:
+                pending = 0
+                _assign_block(formula, tree.blocks, ledger, part, aims, state, node)
+            while pending == 0 and level < top:
+                level, node = level + 1, node >> WIDTH_BITS
+                pending = state[level, _CURSOR, _PENDING]
+            if pending == 0:
+                break
+            child = lowest_lane(pending)
+            state[level, _CURSOR, _PENDING] = pending & (pending - 1)
+            kept = 0
+            for index in range(state[level, _CURSOR, _COUNT]):
+                state[level - 1, _CENTERS, kept] = state[level, _CENTERS, index]
+                kept += state[level, _MASKS, index] >> child & 1
+            level, node = level - 1, node * WIDTH + child
+            state[level, _CURSOR, _COUNT] = kept
+        made = complete(crew, tasks)
+        if made:
+            more = made < passes and begin_next_pass(ledger, aims, history)
+            go_on(crew, tasks, more)
+
+
+@inlined
+def _survey(
+    formula: int,
+    tree: Tree,
+    owners: Floats,
+    aims: Floats,
+    state: Ints,
+    bounds: Floats,
+    level: int,
+    node: int,
+) -> int:
+    """Note which children of a node each center may serve, and return those that need a visit."""
+    box, count = tree.offsets[level] + node, state[level, _CURSOR, _COUNT]
+    reach = broadcast(np.inf)
+    for index in range(count):
+        nearest = farthest = broadcast(0.0)
+        for feature in range(aims.shape[1]):
+            at = broadcast(aims[state[level, _CENTERS, index], feature])
+            lows = load(tree.boxes, (box, LOW, feature, 0))
+            highs = load(tree.boxes, (box, HIGH, feature, 0))
+            to_low, to_high = term(formula, at, lows), term(formula, at, highs)
+            closest = where(at < lows, to_low, where(at > highs, to_high, 0.0))
+            nearest = combine(formula, nearest, closest)
+            farthest = combine(formula, farthest, maximum(to_low, to_high))
+        store(bounds, (index, 0), nearest)
+        reach = minimum(reach, farthest)
+
+    reach *= SLACK
+    owner, claimed, shared = broadcast(_SHARED), 0, 0
+    for index in range(count):
+        mask = load(bounds, (index, 0)) <= reach
+        state[level, _MASKS, index] = mask
+        owner = where(mask, state[level, _CENTERS, index], owner)
+        shared |= claimed & mask
+        claimed |= mask
+    settled: int = (owner == load(owners, (box, 0))) & ~shared
+    store(owners, (box, 0), where(shared, _SHARED, owner))
+    children: int = first_lanes(tree.counts[level - 1] - node * WIDTH)
+    return children & ~settled
+
+
+@inlined
+def _assign_block(
+    formula: int, blocks: Floats, ledger: Ledger, part: int, aims: Floats, state: Ints, block: int
+) -> None:
+    labels, best, second = broadcast(0.0), broadcast(np.inf), broadcast(np.inf)
+    for index in range(state[0, _CURSOR, _COUNT]):
+        center = state[0, _CENTERS, index]
+        reduced = to_block(formula, aims, center, blocks, block)
+        labels = where(reduced < best, center, labels)
+        best, second = minimum(best, reduced), minimum(second, maximum(best, reduced))
+    # Roots are slow, but they can turn a near tie into a tie: take them only then.
+    if formula == EUCLIDEAN and second <= best * SLACK:
+        labels = nearest_in_block(formula, aims, blocks, block)[0]
+    relabel_block(ledger, part, blocks, block, labels)

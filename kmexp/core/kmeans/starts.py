@@ -1,0 +1,89 @@
+"""The starts by name: where a fit's centers begin."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from kmexp.core.engine.arrays import Floats, Ints
+from kmexp.core.geometry.brute_force import distance_table
+from kmexp.core.geometry.space import Space
+from kmexp.core.kmeans.refine import refine
+from kmexp.core.kmeans.seeding import greedy_kmeans_plus_plus
+from kmexp.errors import KmexpError
+
+
+class Request(NamedTuple):
+    """All that a start may depend on."""
+
+    space: Space
+    k: int
+    center: str
+    seed: int
+    run: int
+    true_centers: Floats | None
+
+
+def _stream(seed: int, run: int) -> np.random.RandomState:
+    """NumPy keeps this stream frozen. It ignores the data, metric and k, so runs are paired."""
+    return np.random.RandomState([seed, run])
+
+
+@lru_cache(maxsize=8192)
+def _head_of_shuffle(size: int, seed: int, run: int) -> Ints:
+    """Shuffling takes as long as a fit, and each cell of a study repeats the same shuffles."""
+    return _stream(seed, run).permutation(size)[:128].copy()
+
+
+def _random(request: Request) -> Floats:
+    space, k, _, seed, run, _ = request
+    rows = space.first_distinct(_head_of_shuffle(space.size, seed, run), k)
+    if len(rows) < k:
+        rows = space.first_distinct(_stream(seed, run).permutation(space.size), k)
+    return space.points.take(rows, axis=0)
+
+
+def _uniform(request: Request) -> Floats:
+    space, k, _, seed, run, _ = request
+    return _stream(seed, run).uniform(space.extent.low, space.extent.high, (k, space.features))
+
+
+def _kmeans_plus_plus(request: Request) -> Floats:
+    return greedy_kmeans_plus_plus(request.space, request.k, _stream(request.seed, request.run))
+
+
+def _maxmin(request: Request) -> Floats:
+    space, k, _, seed, run, _ = request
+    rows = [_stream(seed, run).randint(space.size)]
+    nearest = np.full(space.size, np.inf)
+    while len(rows) < k:
+        latest = space.points[rows[-1:]]
+        distances = distance_table(space.metric.formula, latest, space.blocks, space.size)[0]
+        np.minimum(nearest, distances, out=nearest)
+        rows.append(int(space.rows[nearest == nearest.max()].min()))
+    return space.points[rows]
+
+
+def _refined(request: Request) -> Floats:
+    space, k, center, seed, run, _ = request
+    return refine(space, k, center, _stream(seed, run))
+
+
+def _truth(request: Request) -> Floats:
+    centers = request.true_centers
+    if centers is None:
+        raise KmexpError("The start 'truth' needs true classes. Pass their centers as init.")
+    if len(centers) != request.k:
+        raise KmexpError(f"The start 'truth' works only at the true k, which is {len(centers)}.")
+    return centers
+
+
+STARTS: dict[str, Callable[[Request], Floats]] = {
+    "refined": _refined,
+    "random": _random,
+    "uniform": _uniform,
+    "kmeans++": _kmeans_plus_plus,
+    "maxmin": _maxmin,
+    "truth": _truth,
+}

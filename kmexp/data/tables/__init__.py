@@ -1,0 +1,1 @@
+"""A user's file or DataFrame, read into rows and columns."""

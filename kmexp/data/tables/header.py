@@ -1,0 +1,137 @@
+"""Finding the header among a table's first rows."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from kmexp.data.tables.numbers import CURRENCY, common_unit, is_missing, unit_of
+
+_UNIT = re.compile(
+    rf"[(\[].*[)\]]|{CURRENCY.pattern}|%|°[CF]?|[kcmµμn]?[mgsLl][23²³]?(/\w+)?"
+    r"|in|ft|lbs?|oz|min|h|days|years|units?|k?Pa|k?Hz|k?Wh?|:?[-=]{3,}:?"
+)
+_YEARS = range(1800, 2101)
+
+
+@dataclass(frozen=True)
+class _Row:
+    """A row, and what it holds in the columns where the table has numbers."""
+
+    cells: list[str]
+    numbers: list[str]
+    words: list[str]
+    after_gap: bool
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+    @property
+    def is_data(self) -> bool:
+        return bool(self.numbers) and not self.words
+
+    @property
+    def may_be_header(self) -> bool:
+        """True of `width,2020`, but not of data with a typo, such as `l.5,10`."""
+        if not self.words or len(self.words) > len(self.numbers):
+            return bool(self.words)
+        has_digits = any(map(str.isdecimal, "".join(self.words)))
+        return not has_digits and all(map(str.isdecimal, self.numbers))
+
+
+def find_header(cells: list[list[str]], lines: list[int], width: int) -> tuple[int | None, int]:
+    """The positions of the header, if there is one, and of the first row of data.
+
+    The header is the row above the data with the most words over columns of numbers.
+    """
+    # Titles and the header are at the top, so the later rows show best what each column holds.
+    full = [row for row in cells if len(row) >= width]
+    body = full[len(full) // 2 :]
+    units = {at: common_unit(row[at] for row in body) for at in range(width)}
+    numeric = {at: unit for at, unit in units.items() if unit is not None}
+    if not numeric:
+        return 0, 1
+    gaps = [False, *(line > before + 1 for before, line in pairwise(lines))]
+    rows = [_tally(row, numeric, gap) for row, gap in zip(cells, gaps, strict=True)]
+    in_use = sum(any(row[at].strip() for row in body) for at in range(width))
+
+    header = None
+    for at in range(_end_of_details(rows), len(rows)):
+        row = rows[at]
+        if row.is_data and header is not None:
+            break
+        if header == at - 1 and _holds_units(row):
+            return header, at + 1
+        # A title fills few cells. So may a header, if its first cell is blank.
+        if 2 * row.filled <= in_use and (row.filled < in_use - 1 or row.cells[0].strip()):
+            continue
+        if row.is_data:
+            return (at, at + 1) if _names_columns(row, rows[at + 1 :]) else (None, _start(rows, at))
+        if row.may_be_header and (header is None or _is_better_header(row, rows[header])):
+            header = at
+    return (None, 0) if header is None else (header, header + 1)
+
+
+def _tally(cells: list[str], numeric: dict[int, str], after_gap: bool) -> _Row:
+    row = _Row(cells, [], [], after_gap)
+    for at, unit in numeric.items():
+        if at < len(cells) and not is_missing(cells[at]):
+            (row.numbers if unit_of(cells[at]) == unit else row.words).append(cells[at].strip())
+    return row
+
+
+def _end_of_details(rows: list[_Row]) -> int:
+    """Where a header follows a gap and details such as `Samples,150`; or else 0."""
+    for at, (row, following) in enumerate(pairwise(rows)):
+        if row.after_gap and row.words and not row.numbers and following.is_data:
+            return at if row.filled > 1 and len(row.words) > len(rows[0].words) else 0
+        if row.filled > 2 or unit_of(row.cells[0]) is not None:
+            break
+    return 0
+
+
+def _is_better_header(row: _Row, earlier: _Row) -> bool:
+    if len(row.words) == len(earlier.words):
+        # Right below a header, words are typos; below a comment or group names, they are not.
+        is_remark = earlier.cells[0].endswith(":") or earlier.cells[0].startswith("# ")
+        return row.after_gap or is_remark or len(set(earlier.words)) < len(set(row.words))
+    return len(row.words) > len(earlier.words)
+
+
+def _holds_units(row: _Row) -> bool:
+    return bool(row.words) and not row.numbers and all(map(_UNIT.fullmatch, row.words))
+
+
+def _start(rows: list[_Row], at: int) -> int:
+    """Where data with no header begin. Rows with typos or gaps count, to be reported."""
+    while at and not rows[at].after_gap:
+        if not rows[at - 1].numbers and not all(map(is_missing, rows[at - 1].cells)):
+            break
+        at -= 1
+    return at
+
+
+def _names_columns(row: _Row, below: list[_Row]) -> bool:
+    """Whether a first row of whole numbers is a header: 0, 1, 2, or years, or wavelengths."""
+    below = [later for later in below if later.numbers]
+    if not below or len(row.numbers) < 2 or not all(map(str.isdecimal, row.numbers)):
+        return False
+    values = list(map(int, row.numbers))
+    cells = [cell for later in below for cell in later.numbers]
+    whole = [int(cell) for cell in cells if cell.isdecimal()]
+    if all(value in _YEARS for value in values) and len(set(values)) == len(values):
+        # Measurements of that size would have neighbours of that size.
+        return 4 * sum(1000 < value < 3000 for value in whole) < len(cells)
+    steps = _steps(row)
+    if len(values) >= 5 and len(steps) == 1 and min(steps) > 0:  # too even to be chance
+        return all(len(_steps(later)) != 1 for later in below[:3])
+    if steps != {1} or values[0] > 1:
+        return False
+    unlike = not any(later.numbers[0].isdecimal() for later in below)
+    far_off = values[0] == 0 and min(whole, default=0) > 100
+    return unlike or far_off or (values[0] == 0 and not row.cells[0].strip())
+
+
+def _steps(row: _Row) -> set[int]:
+    whole = all(map(str.isdecimal, row.numbers))
+    return {int(after) - int(before) for before, after in pairwise(row.numbers) if whole}

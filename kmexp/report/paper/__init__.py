@@ -1,0 +1,1 @@
+"""What only Gircys's paper needs."""

@@ -1,0 +1,1 @@
+"""A results folder, its journal and its manifest."""

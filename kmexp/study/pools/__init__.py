@@ -1,0 +1,1 @@
+"""Where fits run: on threads, in processes or on a Dask cluster."""

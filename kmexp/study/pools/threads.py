@@ -1,0 +1,48 @@
+"""Running batches side by side, and handing back their lines in grid order."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from kmexp.core.engine.threads import using
+from kmexp.study.grid import Batch
+from kmexp.study.work import Lines, Work
+
+_AHEAD = 8  # batches for each worker: enough to keep it busy, few enough to bound the memory
+_LARGE = 500_000  # values in a data set on which one fit keeps several cores busy
+
+
+class Pool(NamedTuple):
+    workers: int
+    submit: Callable[[Batch], Callable[[], Lines]]  # returns the function that waits for the lines
+
+    def in_order(self, batches: Iterable[Batch]) -> Iterator[Lines]:
+        pending: deque[Callable[[], Lines]] = deque()
+        for batch in batches:
+            pending.append(self.submit(batch))
+            if len(pending) >= _AHEAD * self.workers:
+                yield pending.popleft()()
+        while pending:
+            yield pending.popleft()()
+
+
+@contextmanager
+def thread_pool(work: Work, fits: int, jobs: int) -> Iterator[Pool]:
+    """A thread for each fit, or, when fits are few, several."""
+    large = max(dataset.points.size for dataset in work.datasets.values()) >= _LARGE
+    workers = 1 if large and fits < 2 * jobs else max(1, min(jobs, fits))
+    stop = threading.Event()
+
+    def run(batch: Batch) -> Lines:
+        with using(jobs // workers, stop):
+            return work.run(batch, stop)
+
+    executor = ThreadPoolExecutor(workers)
+    try:
+        yield Pool(workers, lambda batch: executor.submit(run, batch).result)
+    finally:
+        stop.set()
+        executor.shutdown(wait=False, cancel_futures=True)
