@@ -42,7 +42,7 @@ def fit(
       kmexp fit customers.xlsx -k 2..6 --columns age,income --scale standard
     """
     with lasting_imports():
-        from kmexp.report.document import write_report
+        from kmexp.api.reports import write_report
         from kmexp.study.files.manifest import LABELS
         from kmexp.study.fit import fit_table
         from kmexp.study.fit_summary import fit_json, fit_text
@@ -57,4 +57,6 @@ def fit(
     if as_json:
         for sentence in (*choice.notes, *choice.warnings):
             click.echo(printable(sentence), err=True)
-    click.echo(f"\nWrote {results.folder / LABELS} and {write_report(results)}.", err=as_json)
+    click.echo(
+        f"\nWrote {results.folder / LABELS} and {write_report(results.folder)}.", err=as_json
+    )

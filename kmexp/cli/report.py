@@ -1,53 +1,76 @@
-"""The commands that read a finished study: report, anova, claims and plot."""
+"""The commands that read a folder of results: report, anova, claims and plot."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 
 from kmexp.cli.startup import lasting_imports
+from kmexp.report.blocks import NotApplicable, Section
+from kmexp.report.terminal import terminal
 
 _folder = click.argument(
     "folder", metavar="[DIR]", type=click.Path(path_type=Path), default="results/paper"
 )
+_format = click.option(
+    "--format",
+    "file_format",
+    type=click.Choice(["png", "svg", "pdf"]),
+    default="png",
+    show_default=True,
+    help="The kind of file for each figure.",
+)
+_jobs = click.option("--jobs", metavar="N", type=int, help="Cores to use.  [default: all]")
 
 
 @click.command()
 @_folder
-def report(folder: Path) -> None:
+@_format
+@_jobs
+def report(folder: Path, file_format: str, jobs: int | None) -> None:
     """Write every table and figure, report.html and report.md.
 
-    DIR is a study's folder, by default results/paper. A part that does not apply to the study is
-    left out, and the report says why.
+    DIR is the folder of a study or a fit, by default results/paper. A part that does not apply is
+    left out, and the report says why. Vector figures are written beside the PNG files that the
+    pages show.
 
     \b
-    Example:
+    Examples:
       kmexp report results/demo
+      kmexp report --format pdf
     """
     with lasting_imports():
-        from kmexp.report.document import compose, publish
-        from kmexp.report.text import terminal
-        from kmexp.study.results import Results
+        from kmexp.api import reports
+        from kmexp.report.output import write_document
 
-        results = Results.open(folder)
-        document = compose(results)  # imports each part
-    path = publish(results, document)
-    click.echo(terminal(document.findings or [document.about]))
+        document = reports.report(folder, threads=jobs)  # this imports each part
+    path = write_document(folder, document, file_format)
+    click.echo(terminal(document.findings or document.opening))
     click.echo(f"\nWrote {path} and {path.with_suffix('.md')}.")
 
 
 @click.command()
 @_folder
-def anova(folder: Path) -> None:
-    """Test whether k, the metric and the start move the index.
+@click.option(
+    "--column",
+    metavar="NAME",
+    help="The column of runs.csv to test, such as ari.  [default: Dunn, else the first index]",
+)
+def anova(folder: Path, column: str | None) -> None:
+    """Test whether k, the metric and the start move a score.
 
-    Prints the paper's Table I and then stricter tests, and writes anova.csv. DIR is a study's
-    folder, by default results/paper.
+    Prints one-way tests and then stricter ones, and writes anova.csv. DIR is a study's folder, by
+    default results/paper, where the first table is the paper's Table I.
 
     \b
-    Example:
+    Examples:
       kmexp anova results/demo
+      kmexp anova results/demo --column ari
     """
-    _show("anova", folder)
+    with lasting_imports():
+        from kmexp.api import reports
+
+    _show("anova", lambda: reports.anova(folder, column=column), folder)
 
 
 @click.command()
@@ -63,24 +86,21 @@ def claims(folder: Path) -> None:
     Example:
       kmexp claims results/replication
     """
-    _show("claims", folder)
+    with lasting_imports():
+        from kmexp.api import reports
+
+    _show("claims", lambda: reports.claims(folder), folder)
 
 
 @click.command()
 @click.argument("figure", type=click.Choice(["boxplots", "clusters", "voronoi", "convergence"]))
 @_folder
-@click.option(
-    "--format",
-    "file_format",
-    type=click.Choice(["png", "svg", "pdf"]),
-    default="png",
-    show_default=True,
-    help="The kind of file to write.",
-)
-def plot(figure: str, folder: Path, file_format: str) -> None:
+@_format
+@_jobs
+def plot(figure: str, folder: Path, file_format: str, jobs: int | None) -> None:
     """Draw one kind of figure into DIR/figures.
 
-    DIR is a study's folder, by default results/paper.
+    DIR is the folder of a study or a fit, by default results/paper.
 
     \b
     boxplots     the index by data set, metric and k
@@ -92,25 +112,23 @@ def plot(figure: str, folder: Path, file_format: str) -> None:
     Example:
       kmexp plot boxplots results/demo --format pdf
     """
-    _show(figure, folder, file_format)
-
-
-def _show(name: str, folder: Path, file_format: str = "png") -> None:
     with lasting_imports():
-        from kmexp.report.blocks import NotApplicable
-        from kmexp.report.output import write_figures, write_tables
-        from kmexp.report.parts import build
-        from kmexp.report.text import terminal
-        from kmexp.study.results import Results
+        from kmexp.api import reports
 
-        results = Results.open(folder)
-        part = {"clusters": "clusterings" if results.choice else "best_and_worst"}.get(name, name)
-        try:
-            section = build(part, results)
-        except NotApplicable as reason:
-            click.echo(terminal([f"Left out: {name}. {reason}"]))
-            return
-    paths = write_tables(results, section) + write_figures(results, section, file_format)
+    _show(figure, lambda: reports.plot(figure, folder, threads=jobs), folder, file_format)
+
+
+def _show(name: str, build: Callable[[], Section], folder: Path, file_format: str = "png") -> None:
+    """Print one part of the report and write its files, or say why it does not apply."""
+    from kmexp.report.output import write_section
+
+    try:
+        with lasting_imports():
+            section = build()
+    except NotApplicable as reason:
+        click.echo(terminal([f"Left out: {name}. {reason}"]))
+        return
+    paths = write_section(folder, section, file_format)
     if text := terminal([*section.findings, *section.blocks]):
         click.echo(f"{text}\n")
     for path in paths:

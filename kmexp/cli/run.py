@@ -31,8 +31,8 @@ def run(config: str, out: str | None, jobs: int | None, scheduler: str | None, f
       kmexp run --config configs/paper.toml --out results/again --jobs 2
     """
     with lasting_imports():
+        from kmexp.report.run_summary import run_summary
         from kmexp.study.runner import run_study
-        from kmexp.study.summary import run_summary
 
     try:
         folder = run_study(config, out, jobs, scheduler, force, progress=True)

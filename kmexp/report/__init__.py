@@ -1,1 +1,1 @@
-"""Statistics, claims, figures and the document, all made from result files."""
+"""All wording of results, for the terminal and the page, with the statistics and figures in it."""

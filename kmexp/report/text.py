@@ -1,106 +1,82 @@
-"""Blocks as plain text and as Markdown."""
+"""Numbers, names and the cells of tables as text."""
 
-import re
-import textwrap
-from collections.abc import Iterable
+import math
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-import pandas as pd
-
-from kmexp.report.blocks import Block, Picture, Table
+from kmexp.report.blocks import Column, ReportTable, as_columns
 from kmexp.wording import printable
 
-_WIDTH = 100
-# "_" inside a word is plain. ":", "." and "@" would make links of names such as "www.a.org".
-_MARKUP = re.compile(r"[\\`*\[\]>|$&~#@]|<(?! )|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.")
-_LIST_MARK = re.compile(r"^(\d*)([-+]|(?<=\d)[.)])(?!\d)")
+if TYPE_CHECKING:
+    import pandas as pd
+
+MISSING = "–"
+_MOST_DIGITS = 15
 
 
 def one_line(text: str) -> str:
+    """The text with no line breaks, control codes or runs of spaces."""
     return " ".join(printable(text).split())
 
 
-def cells(frame: pd.DataFrame) -> tuple[list[list[str]], list[bool]]:
-    """The rows as text, the header first, and whether each column holds numbers."""
-    columns = [[one_line(str(name)), *_column(values)] for name, values in frame.items()]
-    numeric = [pd.api.types.is_numeric_dtype(dtype) for dtype in frame.dtypes]
-    return [list(row) for row in zip(*columns, strict=True)], numeric
+def short(text: str, width: int = 32) -> str:
+    """A name on one line. A long one loses its middle, since names often differ at the end."""
+    text = one_line(text)
+    return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
 
 
-def _column(values: pd.Series) -> list[str]:
-    if not pd.api.types.is_numeric_dtype(values):
-        return ["" if pd.isna(value) else one_line(str(value)) for value in values]
-    # Values far from zero need more digits to be told apart, unless only rounding parts them.
-    spread = values.max() - values.min()
-    extra = int(np.log10(max(values.abs().max() / spread, 1))) if 0 < spread < np.inf else 0
-    return [number(value, min(4 + extra, 12) if extra < 12 else 4) for value in values]
+def is_missing(value: object) -> bool:
+    return value is None or (isinstance(value, Real) and math.isnan(value))
 
 
-def number(value: float, digits: int = 4) -> str:
+def number(value: float | None, digits: int = 4) -> str:
     """At least `digits` significant digits, with no exponent where a reader would expect none."""
-    if pd.isna(value):
-        return "–"
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:z,.{digits}g}"
+    if value is None or math.isnan(value):
+        return MISSING
+    is_long = 10 ** (digits - 1) <= abs(value) < 10**_MOST_DIGITS
+    return f"{value:,.0f}" if is_long else f"{value:z,.{digits}g}"
+
+
+def numbers(values: Sequence[Any], digits: int = 4) -> list[str]:
+    """Numbers to be read together. Those far from zero get the digits that tell them apart."""
+    known = [value for value in values if not is_missing(value)] or [0]
+    spread = max(known) - min(known)
+    if 0 < spread < math.inf:
+        shared = int(math.log10(max(max(map(abs, known)) / spread, 1)))
+        if shared < _MOST_DIGITS - 3:  # past that, only rounding parts them
+            digits = min(digits + shared, _MOST_DIGITS)
+    return [f"{v:,}" if isinstance(v, Integral) else number(v, digits) for v in values]
 
 
 def percent(share: float) -> str:
     """Whole numbers, except where that would turn "rarely" to "never" or "mostly" to "always"."""
+    if 0 < share < 0.001 or 0.999 < share < 1:
+        return "<0.1%" if share < 0.5 else ">99.9%"
     return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
 
 
-def shares_as_text(table: pd.DataFrame) -> list[str]:
+def shares_as_text(table: "pd.DataFrame") -> list[str]:
     """The columns share, low and high, as "77% (68% to 84%)"."""
     shares = table[["share", "low", "high"]].map(percent).to_numpy()
     return [f"{share} ({low} to {high})" for share, low, high in shares]
 
 
-def terminal(blocks: Iterable[Block]) -> str:
-    """Sentences and tables. Pictures are files, which the commands list themselves."""
-    shown = [block for block in blocks if not isinstance(block, Picture)]
-    return "\n\n".join(_wrapped(b) if isinstance(b, str) else _aligned(b) for b in shown)
+def text_columns(table: ReportTable) -> list[Column]:
+    """The table's columns with every cell as text, and `numeric` set on those of numbers."""
+    return [_as_text(column) for column in as_columns(table.content)]
 
 
-def _wrapped(text: str, indent: str = "") -> str:
-    return textwrap.fill(
-        one_line(text), _WIDTH, initial_indent=indent, subsequent_indent=2 * indent
-    )
-
-
-def _aligned(table: Table) -> str:
-    rows, numeric = cells(table.frame)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    if sum(widths) > 1.5 * _WIDTH:  # columns of sentences read better as records
-        header, *records = rows
-        lines = []
-        for first, *others in records:
-            lines += ["", _wrapped(first)]
-            lines += [_wrapped(f"{n}: {c}", "  ") for n, c in zip(header[1:], others, strict=True)]
+def _as_text(column: Column) -> Column:
+    known = [value for value in column.values if not is_missing(value)]
+    numeric = column.numeric or (bool(known) and all(map(_is_number, known)))
+    if numeric and all(map(_is_number, known)):
+        cells = numbers(column.values, column.digits)
     else:
-        pads = [str.rjust if right else str.ljust for right in numeric]
-        lines = [
-            "  ".join(
-                pad(c, width) for c, pad, width in zip(row, pads, widths, strict=True)
-            ).rstrip()
-            for row in rows
-        ]
-    return "\n".join([_wrapped(table.caption), *lines])
+        blank = MISSING if numeric else ""
+        cells = [blank if is_missing(value) else one_line(str(value)) for value in column.values]
+    return column._replace(name=one_line(column.name), values=cells, numeric=numeric)
 
 
-def escaped(text: str) -> str:
-    """Markdown that shows `text` as it is."""
-    return _LIST_MARK.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", one_line(text)))
-
-
-def markdown(block: Block) -> str:
-    if isinstance(block, str):
-        return escaped(block)
-    caption = escaped(block.caption)
-    if isinstance(block, Picture):
-        return f"![{block.name}](figures/{block.name}.png)\n\n*{caption}*"
-    rows, numeric = cells(block.frame)
-    header, *body = ([escaped(cell) for cell in row] for row in rows)
-    rule = ["--:" if right else "---" for right in numeric]
-    table = "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *body))
-    if block.folded:
-        return f"<details><summary>{block.folded}</summary>\n\n*{caption}*\n\n{table}\n\n</details>"
-    return f"*{caption}*\n\n{table}"
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)

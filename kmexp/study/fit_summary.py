@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
@@ -9,7 +10,6 @@ import msgspec
 from kmexp.core.indices import INDICES
 from kmexp.study.choice import Choice
 from kmexp.study.config import Config
-from kmexp.study.summary import aligned
 from kmexp.wording import printable
 
 _MOST_FEATURES = 8
@@ -88,3 +88,15 @@ def _wrapped(*sentences: str) -> str:
         textwrap.fill(printable(sentence), _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
         for sentence in sentences
     )
+
+
+def aligned(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    cells = [[_shown(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  " + "  ".join(map(str.rjust, row, widths)).rstrip() for row in cells)
+
+
+def _shown(cell: object) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.7g}"
+    return "-" if cell is None else printable(str(cell))

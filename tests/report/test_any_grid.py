@@ -9,8 +9,9 @@ import pytest
 from scipy.spatial.distance import cdist
 from scipy.stats import spearmanr
 
+from kmexp import write_report
 from kmexp.report.blocks import NotApplicable, Picture
-from kmexp.report.document import compose, write_report
+from kmexp.report.document import compose
 from kmexp.report.parts import build
 
 LABELLED = '{ path = "blobs.csv", labels = "kind" }'
@@ -56,7 +57,7 @@ def test_a_part_that_does_not_apply_gives_its_reason(
     study, blobs, features, settings, shown, reason
 ):
     blobs(list(features))
-    page = write_report(study(LABELLED, **settings)).with_suffix(".md")
+    page = write_report(study(LABELLED, **settings).folder).with_suffix(".md")
     parts, left_out = page.read_text(encoding="utf-8").split("## Left out")
     assert f"## {shown}" in parts
     assert reason in left_out
@@ -70,7 +71,7 @@ def test_users_text_stays_text(study, blobs, tmp_path):
     results = study(
         '{ path = "=1+1.csv", labels = "kind" }', k=[3], metrics=["euclidean", "canberra"]
     )
-    page = write_report(results).read_text(encoding="utf-8")
+    page = write_report(results.folder).read_text(encoding="utf-8")
     assert "<b>" not in page
     assert all(name in unescape(page) for name in features)
     assert not re.search(r'(src|href)="(?!data:|#)', page)
@@ -90,7 +91,7 @@ def test_the_marked_pairs_give_the_dunn_index(study, blobs):
     blobs()
     results = study(LABELLED, metrics=["chebyshev"], k=[2, 3, 4])
     picture, table = build("best_and_worst", results).blocks
-    for ax, dunn in zip(picture.draw().axes, table.frame["Dunn"], strict=True):
+    for ax, dunn in zip(picture.draw().axes, table.content["Dunn"], strict=True):
         farthest, closest = (
             cdist(*line.get_xydata()[:, None], "chebyshev").item() for line in ax.lines[-2:]
         )
@@ -145,7 +146,7 @@ def test_scatter_plots_are_in_original_units(study, blobs):
     assert np.sort(np.concatenate(clusters), axis=0) == pytest.approx(np.sort(points, axis=0))
     means = sorted(tuple(cluster.mean(axis=0)) for cluster in clusters)
     assert np.array(sorted(map(tuple, centers))) == pytest.approx(np.array(means))
-    assert table.frame[["x", "y"]].to_numpy() == pytest.approx(centers)
+    assert table.content[["x", "y"]].to_numpy() == pytest.approx(centers)
 
 
 def test_the_dogs_report_has_the_articles_figures(shared, kmexp, tmp_path):

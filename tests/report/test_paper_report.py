@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from kmexp.report.document import write_report
+from kmexp import write_report
 
 COMMITTED = Path(__file__).parents[2] / "results" / "paper"
 NUMBER = re.compile(r"\d[\d,]*\.\d+(?:e[-+]\d+)?")
@@ -16,7 +16,7 @@ NUMBER = re.compile(r"\d[\d,]*\.\d+(?:e[-+]\d+)?")
 
 @pytest.fixture(scope="module")
 def folder(paper):
-    return write_report(paper).parent
+    return write_report(paper.folder).parent
 
 
 def test_table_one_has_the_brute_force_values(folder):

@@ -5,8 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from kmexp.report.blocks import Table
-from kmexp.report.text import cells, markdown, one_line, terminal
+from kmexp.report.blocks import ReportTable
+from kmexp.report.markdown import markdown
+from kmexp.report.terminal import terminal
+from kmexp.report.text import one_line, text_columns
 
 PARSER = MarkdownIt().enable(["table", "strikethrough"])
 PIECES = [*"\\`*_[]()<>|$&~#@!-+=.:;1a \n", "&amp;", "<b>", "1. ", "http://a.b", "---"]
@@ -28,12 +30,12 @@ def shown(source):
 @given(texts)
 def test_any_text_stays_text_in_markdown(text):
     assert shown(markdown(text)) == [one_line(text)]
-    table = Table("caption", pd.DataFrame({text: [text]}))
+    table = ReportTable("caption", pd.DataFrame({text: [text]}))
     assert shown(markdown(table)) == ["caption", one_line(text), one_line(text)]
 
 
 def test_the_terminal_gets_no_control_codes():
-    text = terminal(["a\x1b[2Jb", Table("c", pd.DataFrame({"x\x1b": ["y\r\nz"]}))])
+    text = terminal(["a\x1b[2Jb", ReportTable("c", pd.DataFrame({"x\x1b": ["y\r\nz"]}))])
     assert text.splitlines() == ["a [2Jb", "", "c", "x", "y z"]
 
 
@@ -47,5 +49,5 @@ def test_the_terminal_gets_no_control_codes():
     ],
 )
 def test_numbers_keep_the_digits_that_tell_them_apart(values, expected):
-    rows, numeric = cells(pd.DataFrame({"x": values}))
-    assert ([cell for (cell,) in rows[1:]], numeric) == (expected, [True])
+    (column,) = text_columns(ReportTable("", pd.DataFrame({"x": values})))
+    assert (column.values, column.numeric) == (expected, True)

@@ -9,7 +9,8 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from kmexp.report.figures.canvas import BAND, COLORS, add_legend, key, panels, short
+from kmexp.report.figures.canvas import BAND, COLORS, add_legend, key, panels
+from kmexp.report.text import short
 
 
 def box_plots(

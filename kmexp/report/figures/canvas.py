@@ -16,8 +16,6 @@ from matplotlib.font_manager import fontManager
 from matplotlib.lines import Line2D
 from PIL import Image
 
-from kmexp.report.text import one_line
-
 # Okabe and Ito's colours, then two of Paul Tol's: all safe for colour-blind readers.
 COLORS = (
     *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"),
@@ -97,12 +95,6 @@ def add_legend(figure: Figure, keys: Mapping[str, Artist]) -> None:
         columnspacing=1.2,
         handletextpad=0.4,
     )
-
-
-def short(text: str, width: int = 32) -> str:
-    """A name on one line. A long one loses its middle, since names often differ at the end."""
-    text = one_line(text)
-    return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
 
 
 def render(draw: Callable[[], Figure], file_format: str) -> bytes:

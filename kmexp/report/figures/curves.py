@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from kmexp.core.engine.arrays import Floats, Ints
-from kmexp.report.figures.canvas import BAND, COLORS, add_legend, key, panels, short
+from kmexp.report.figures.canvas import BAND, COLORS, add_legend, key, panels
+from kmexp.report.text import short
 
 
 def over_k(curves: Mapping[str, pd.Series], votes: Mapping[str, int], chosen: int) -> Figure:

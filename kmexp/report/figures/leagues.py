@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from kmexp.report.figures.canvas import COLORS, panels, short
-from kmexp.report.text import percent
+from kmexp.report.figures.canvas import COLORS, panels
+from kmexp.report.text import percent, short
 
 ROW = 0.25  # inches
 

@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from kmexp.core.engine.arrays import Floats, Ints
-from kmexp.report.figures.canvas import COLORS, LIKENESS, add_legend, key, panels, short
+from kmexp.report.figures.canvas import COLORS, LIKENESS, add_legend, key, panels
+from kmexp.report.text import short
 
 MAX_POINTS = 6_000
 MAX_NUMBERED = 30
@@ -140,7 +141,7 @@ def _points(ax: Axes, view: View, points: Floats, colors: Ints) -> None:
     # One artist for each colour is many times faster than a colour for each point.
     for color in np.argsort(-np.bincount(colors), kind="stable"):
         own = flat[colors == color].T
-        ax.plot(*own, "o", color=COLORS[color], markersize=size, mew=0, rasterized=len(flat) > 1000)
+        ax.plot(*own, "o", color=COLORS[color], markersize=size, mew=0)
     ax.set(xlabel=view.names[0], ylabel=view.names[1])
 
 

@@ -20,7 +20,7 @@ PARTS = {
 }
 
 
-def build(name: str, results: Results) -> Section:
+def build(name: str, results: Results, **options: str) -> Section:
     """Parts are imported when wanted: SciPy's statistics and Matplotlib take a second each."""
-    section: Section = import_module(f"{__name__}.{name}").section(results)
+    section: Section = import_module(f"{__name__}.{name}").section(results, **options)
     return section

@@ -8,7 +8,7 @@ import pandas as pd
 
 from kmexp.core.engine.arrays import Floats
 from kmexp.report import stats
-from kmexp.report.blocks import Block, NotApplicable, Section, Table
+from kmexp.report.blocks import Block, NotApplicable, ReportTable, Section
 from kmexp.report.runs import FACTORS, scored, varied
 from kmexp.study.results import Results
 from kmexp.wording import counted, listing
@@ -186,34 +186,36 @@ def _one_way_tables(table: pd.DataFrame, title: str) -> list[Block]:
     robust = table[table["model"].isin(_ROBUST)]
     of_k = classic["term"] == "k"
     tables = [
-        Table(
+        ReportTable(
             f"{title} by k, as a factor (one-way) and as a straight line (trend): the paper's "
             "Table I. η² is the share of variance explained, with its 95% interval.",
             _shown(classic[of_k], "term"),
         ),
-        Table(f"One-way ANOVA of {title} by the other settings.", _shown(classic[~of_k], "model")),
-        Table(
+        ReportTable(
+            f"One-way ANOVA of {title} by the other settings.", _shown(classic[~of_k], "model")
+        ),
+        ReportTable(
             "Tests that do not assume equal variances (Welch's F, which needs variance in every "
             "group) or normal errors (Kruskal–Wallis's H).",
             _shown(robust, "ss", "ss_error", "eta_low", "eta_high").rename(columns={"F": "F or H"}),
             folded="Welch and Kruskal–Wallis tests",
         ),
     ]
-    return [shown for shown in tables if len(shown.frame)]
+    return [shown for shown in tables if len(shown.content)]
 
 
 def _blocked_tables(table: pd.DataFrame, pairs: pd.DataFrame) -> list[Block]:
     factorial = table[table["model"] == "factorial"]
     error = factorial.iloc[0]
     return [
-        Table(
+        ReportTable(
             "The tests above ignore that all settings share each run's seed. This factorial model "
             f"treats the run as a block. Its error has SS {error['ss_error']:.4g} on "
             f"{counted(int(error['df_error']), 'degree')} of freedom, and η² is partial.",
             _shown(factorial, "rows", "model", "ss_error", "df_error"),
             folded="Factorial model",
         ),
-        Table(
+        ReportTable(
             "Differences in the mean, first minus second, paired by run. The 95% intervals "
             "(Bonferroni) and p (Holm) are corrected within each factor. d_z is the difference in "
             "standard deviations.",

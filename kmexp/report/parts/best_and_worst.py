@@ -10,11 +10,10 @@ from kmexp.core.geometry.space import Space
 from kmexp.core.indices import Index, Partition, Undefined
 from kmexp.core.indices.agreement import Truth
 from kmexp.errors import KmexpError
-from kmexp.report.blocks import NotApplicable, Picture, Section, Table
-from kmexp.report.figures.canvas import short
+from kmexp.report.blocks import NotApplicable, Picture, ReportTable, Section
 from kmexp.report.figures.scatter import Marked, marked_runs
 from kmexp.report.runs import centers_among, file_name, scored, varied
-from kmexp.report.text import number
+from kmexp.report.text import number, short
 from kmexp.study.results import Results
 from kmexp.wording import listing
 
@@ -41,7 +40,9 @@ def section(results: Results) -> Section:
     caption = f"The runs above. Rank 1 is the data set's best {index.title}."
     titles = {"dataset": "data set", "centroid_index": "centroid index", "ari": "ARI"}
     table = table.filter(items=columns).dropna(axis=1, how="all")
-    part.blocks.append(Table(caption, table.rename(columns=titles | {index.name: index.title})))
+    part.blocks.append(
+        ReportTable(caption, table.rename(columns=titles | {index.name: index.title}))
+    )
     return part
 
 

@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 
 from kmexp.core.indices import Index
-from kmexp.report.blocks import Picture, Section, Table
+from kmexp.report.blocks import Picture, ReportTable, Section
 from kmexp.report.figures.boxes import box_plots
 from kmexp.report.runs import scored, varied
 from kmexp.study.results import Results
@@ -39,7 +39,9 @@ def section(results: Results) -> Section:
         several = runs[runs.groupby("dataset")["k"].transform("nunique") > 1]
         peaks = _peaks(several, index).assign(**{"true k": lambda t: t["data set"].map(true_k)})
         peaks = peaks.dropna(axis=1, how="all")
-        part.blocks.append(Table(f"The k with the best mean {index.title} over all runs.", peaks))
+        part.blocks.append(
+            ReportTable(f"The k with the best mean {index.title} over all runs.", peaks)
+        )
         part.findings = _findings(peaks, index)
     return part
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from kmexp.core.indices import INDICES
-from kmexp.report.blocks import Picture, Section, Table
+from kmexp.report.blocks import Picture, ReportTable, Section
 from kmexp.report.figures.curves import over_k
 from kmexp.study.choice import Choice
 from kmexp.study.results import Results
@@ -36,7 +36,7 @@ def section(results: Results) -> Section:
         )
         part.blocks.append(_curves(table, choice))
     folded = "Every k" if len(table) > 25 else ""
-    part.blocks.append(Table(caption, table.reset_index(), folded))
+    part.blocks.append(ReportTable(caption, table.reset_index(), folded))
     return part
 
 

@@ -11,7 +11,7 @@ from kmexp.core.indices import Partition
 from kmexp.core.indices.agreement import Truth
 from kmexp.core.kmeans.fit import fit_kmeans
 from kmexp.errors import KmexpError
-from kmexp.report.blocks import NotApplicable, Picture, Section, Table
+from kmexp.report.blocks import NotApplicable, Picture, ReportTable, Section
 from kmexp.report.paper.rules import CLAIMS, KS, METRICS, RUNS, SETS, Claim, Repeat
 from kmexp.report.stats import with_shares
 from kmexp.report.text import shares_as_text
@@ -65,7 +65,7 @@ def section(results: Results) -> Section:
                 lambda: _share_bars(list(titles), table),
             )
         )
-    part.blocks.append(Table(caption, pd.concat([titles.rename("claim"), shown], axis=1)))
+    part.blocks.append(ReportTable(caption, pd.concat([titles.rename("claim"), shown], axis=1)))
     return part
 
 

@@ -11,7 +11,7 @@ from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.core.indices import Partition, Undefined
 from kmexp.data.scaling import scaling_for
 from kmexp.errors import KmexpError
-from kmexp.report.blocks import Block, NotApplicable, Picture, Section, Table
+from kmexp.report.blocks import Block, NotApplicable, Picture, ReportTable, Section
 from kmexp.report.figures import curves, scatter
 from kmexp.report.runs import FEW_SETTINGS, centers_among, cluster_means, describe, kept_runs
 from kmexp.report.text import number
@@ -71,7 +71,7 @@ def _blocks(results: Results, row: pd.Series, labels: Ints, suffix: str) -> Iter
     table.insert(0, "rows", np.bincount(labels), allow_duplicates=True)
     table.insert(0, "cluster", range(len(centers)), allow_duplicates=True)
     caption = f"Sizes and centers for {setting}, in the original units.{among(profiled)}"
-    yield Table(caption, table, folded="Sizes and centers" if len(table) > 25 else "")
+    yield ReportTable(caption, table, folded="Sizes and centers" if len(table) > 25 else "")
 
     rows, colors = scatter.shown_rows(labels), scatter.color_numbers(centers)
     sampled = f" A seeded sample of {len(rows):,} rows is drawn." if len(rows) < len(labels) else ""

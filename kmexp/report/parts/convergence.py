@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from kmexp.report.blocks import NotApplicable, Picture, Section, Table
+from kmexp.report.blocks import NotApplicable, Picture, ReportTable, Section
 from kmexp.report.figures.curves import convergence
 from kmexp.report.runs import FACTORS, describe, kept_runs, varied
 from kmexp.study.results import Results
@@ -51,7 +51,7 @@ def section(results: Results) -> Section:
         "sse",
     ]
     shown = kept[columns].rename(columns={"cost": "sum of distances", "sse": "sum of squares"})
-    part.blocks.append(Table("Where the best runs end.", shown))
+    part.blocks.append(ReportTable("Where the best runs end.", shown))
     return part
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from kmexp.core.indices import INDICES
-from kmexp.report.blocks import NotApplicable, Picture, Section, Table
+from kmexp.report.blocks import NotApplicable, Picture, ReportTable, Section
 from kmexp.report.figures.leagues import index_league
 from kmexp.report.runs import FACTORS, best_runs, with_true_k
 from kmexp.report.stats import rank_correlation, with_shares
@@ -39,7 +39,7 @@ def section(results: Results) -> Section:
         _findings(titled),
         [
             Picture("indices", "The indices, best first.", lambda: index_league(titled)),
-            Table(method, shown.round(2)),
+            ReportTable(method, shown.round(2)),
         ],
         {"tables/indices.csv": league, "tables/index_picks.csv": picks},
     )

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from kmexp.report.blocks import NotApplicable, Picture, Section, Table
+from kmexp.report.blocks import NotApplicable, Picture, ReportTable, Section
 from kmexp.report.figures.leagues import share_grid
 from kmexp.report.runs import varied, with_true_k
 from kmexp.report.stats import with_shares
@@ -40,7 +40,7 @@ def section(results: Results) -> Section:
                 "The share of runs at the true k with centroid index 0, best first.",
                 lambda: share_grid(grid, "Runs that find every true center"),
             ),
-            Table("The same over all data sets, with Wilson intervals.", shown),
+            ReportTable("The same over all data sets, with Wilson intervals.", shown),
         ],
         {"tables/starts.csv": league, "tables/starts_by_set.csv": by_set},
     )

@@ -1,13 +1,14 @@
-"""What `kmexp run` prints at the end, without pandas: it loads slower than a study runs."""
+"""What `kmexp run` prints at the end. It avoids pandas, which loads slower than a study runs."""
 
 import csv
 from collections import Counter
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from kmexp.core.indices import INDICES
+from kmexp.report.blocks import Column, ReportTable
+from kmexp.report.terminal import terminal
 from kmexp.study.files.manifest import RUNS, read_manifest
-from kmexp.wording import printable
+from kmexp.wording import counted
 
 
 def run_summary(folder: Path) -> str:
@@ -28,23 +29,14 @@ def run_summary(folder: Path) -> str:
                     best[row["dataset"]] = row
 
     outcomes = ", ".join(f"{count:,} {stop}" for stop, count in stops.most_common())
-    lines = [f"{stops.total():,} fit{'s' * (stops.total() > 1)} in {folder}: {outcomes}."]
+    lines = [f"{counted(stops.total(), 'fit')} in {folder}: {outcomes}."]
     if noted:
         lines.append(f"{noted:,} with an undefined or estimated index: see `note` in {RUNS}.")
     if best:
-        shown = ["dataset", "metric", "k", "init", "run"]
-        rows = [[*(row[key] for key in shown), float(row[score])] for row in best.values()]
-        lines += ["", f"Best run by {score}:", aligned([*shown, score], rows)]
+        kinds = {"dataset": str, "metric": str, "k": int, "init": str, "run": int, score: float}
+        columns = [
+            Column(name, [kind(row[name]) for row in best.values()], digits=7)
+            for name, kind in kinds.items()
+        ]
+        lines += ["", terminal([ReportTable(f"Best run by {score}:", columns)])]
     return "\n".join(lines)
-
-
-def aligned(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    cells = [[_shown(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  " + "  ".join(map(str.rjust, row, widths)).rstrip() for row in cells)
-
-
-def _shown(cell: object) -> str:
-    if isinstance(cell, float):
-        return f"{cell:.7g}"
-    return "-" if cell is None else printable(str(cell))
