@@ -1,11 +1,9 @@
 """Whole `kmexp` processes, start-up included."""
 
-import os
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import click
 import numpy as np
 import pandas as pd
 
@@ -14,13 +12,10 @@ from benchmarks.measure import duration, megabytes, race_row, time_process
 from kmexp.data.catalogue.sets import load
 
 KMEXP = Path(sys.executable).with_name("kmexp")
-PLAIN_STUDY = Path(os.environ.get("KMEXP_PLAIN_STUDY", "../shared/reference/plain_study.py"))
+PLAIN_STUDY = Path(__file__).with_name("baselines") / "plain_study.py"
 
 
 def study():
-    if not PLAIN_STUDY.is_file():
-        click.echo(f"No brute-force study at {PLAIN_STUDY}: set KMEXP_PLAIN_STUDY.", err=True)
-        return
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         for name in "s1", "s2", "s3", "s4":

@@ -1,0 +1,1 @@
+"""The plain scripts that kmexp is measured against. Each also runs on its own."""
