@@ -47,7 +47,7 @@ def fit_table(
     def add_choice(staging: Path) -> None:
         choice, labels = recommend(Results(staging, study.manifest), table)
         write_json(staging / CHOICE, choice)
-        table.write_labels(staging / LABELS, labels)
+        table.write(staging / LABELS, {"cluster": labels})
 
     folder = Path("results", source.name.strip(".") or "table") if out is None else Path(out)
     study.run(folder, force=force, progress=progress, add_files=add_choice)

@@ -21,17 +21,20 @@ if TYPE_CHECKING:
 
 def read_source(source: Source, metrics: Iterable[str] = ()) -> "Table":
     """The table, in its original units."""
-    from kmexp.data.tables.table import (  # the readers add a twentieth to a short study
-        Table,
-        read_table,
-    )
+    from kmexp.data.tables.table import read_table  # the readers add a twentieth to a short study
 
-    if source.path is not None:
-        table = read_table(source.path, source.columns, source.labels, source.decimal)
-        _require_directions(source, table, metrics)
-        return table
-    whole = sets.load(source.name)
-    return replace(Table.of(whole), dataset=_chosen_columns(whole, source))
+    if source.path is None:
+        whole = sets.load(source.name)
+        return read_table(whole, columns=source.columns or whole.features, labels=["class"])
+    table = read_table(
+        source.path,
+        columns=source.columns,
+        labels=[source.labels] if source.labels else [],
+        decimal=source.decimal,
+        missing="none",
+    ).complete()
+    _require_directions(source, table, metrics)
+    return table
 
 
 def read_dataset(source: Source, metrics: Iterable[str] = ()) -> tuple[Dataset, tuple[str, ...]]:
@@ -51,7 +54,7 @@ def _require_directions(source: Source, table: "Table", metrics: Iterable[str]) 
         try:
             metric.embed(points)
         except NoDirection as error:
-            place = table.place(int(np.flatnonzero(table.used)[error.row]))
+            place = table.place(error.row)
             raise KmexpError(f"{source.path}: {error.at(place)}") from error
 
 

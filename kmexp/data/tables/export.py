@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
@@ -18,15 +19,19 @@ _SUSPECT = re.compile(r"\0(?:[\s+=@＝＋－＠]|-(?![\d.,]+(?:e-?\d+)?\0))")
 
 
 def write_csv(path: Path, header: list[str], columns: list[Column]) -> None:
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        write_rows(file, header, columns)
+
+
+def write_rows(file: BinaryIO, header: list[str], columns: list[Column]) -> None:
     # Excel reads UTF-8 only after a byte-order mark, which plain ASCII does not need.
     texts: list[Iterable[str]] = [header, *(column for column in columns if column.dtype == object)]
     encoding = "utf-8" if all("".join(cells).isascii() for cells in texts) else "utf-8-sig"
     step = max(_CHUNK_CELLS // len(columns), 1)
-    with replacing(path) as temporary, temporary.open("w", encoding=encoding, newline="") as file:
-        file.write(",".join(escaped(header)) + "\n")
-        for start in range(0, len(columns[0]), step):
-            chunk = [_cells(column[start : start + step]) for column in columns]
-            file.write("\n".join(map(",".join, zip(*chunk, strict=True))) + "\n")
+    file.write((",".join(escaped(header)) + "\n").encode(encoding))
+    for start in range(0, len(columns[0]), step):
+        chunk = [_cells(column[start : start + step]) for column in columns]
+        file.write(("\n".join(map(",".join, zip(*chunk, strict=True))) + "\n").encode())
 
 
 def _cells(column: Column) -> list[str]:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from kmexp.data.dataset import Dataset
 from kmexp.data.tables.delimited import decode, find_delimiter, split
 from kmexp.data.tables.layout import lay_out
 from kmexp.data.tables.sheet import Column, Sheet
@@ -27,6 +28,27 @@ def read_sheet(path: Path) -> Sheet:
         content = _gunzip(content)
     readers = (read for magic, read in _READERS.items() if content.startswith(magic))
     return next(readers, _text)(content)
+
+
+def sheet_in_memory(source: Any) -> Sheet:
+    """The sheet of a Dataset, a DataFrame, an array or a list of rows."""
+    if isinstance(source, Dataset):
+        header, columns = list(source.features), list(source.points.T)
+        if source.classes is not None:
+            # As text, so that labels.csv can be read back without them becoming a feature.
+            classes = np.strings.add("class ", source.classes.astype(str))
+            header, columns = (
+                [*header, "class"],
+                [*columns, np.where(source.classes < 0, "", classes)],
+            )
+        return _typed(header, columns)
+    if hasattr(source, "columns"):
+        columns = [
+            column.to_numpy() if column.dtype.kind == "f" else column.to_numpy(object, na_value="")
+            for _, column in source.items()
+        ]
+        return _typed(list(map(str, source.columns)), columns)
+    return _array(np.asarray(source))
 
 
 def _damaged(kind: str, error: Exception) -> KmexpError:
@@ -93,6 +115,10 @@ def _npy(content: bytes) -> Sheet:
         array = np.load(io.BytesIO(content), allow_pickle=False)
     except (ValueError, MemoryError) as error:
         raise _damaged("a NumPy array of numbers", error) from error
+    return _array(array)
+
+
+def _array(array: Column) -> Sheet:
     if array.ndim not in ((1,) if array.dtype.names else (1, 2)):
         raise KmexpError(f"Its array has shape {array.shape}. Save one of rows by features.")
     if array.dtype.names:

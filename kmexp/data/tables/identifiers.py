@@ -35,7 +35,7 @@ def why_not_measured(name: str, sample: Column) -> str | None:
     words = _words(name)
     cells = [str(cell).strip() for cell in sample]
     lengths = sorted(len(cell.partition(".")[0]) for cell in cells)
-    if re.fullmatch(r"cluster|previous cluster.*", words):
+    if re.fullmatch(r"(previous )?(cluster|distance to center)( \(.*)?", words):
         return "an earlier clustering"
     if _DATE.fullmatch(words) and lengths[0] >= 5:  # 20240131, or days or seconds since an epoch
         return "dates"
