@@ -19,18 +19,21 @@ def fetch(
 ) -> None:
     """Download data sets and check them. The default is s1 s2 s3 s4.
 
+    A NAME is a set, or one of the groups sipu, fcps, graves, other, uci, wut and all.
+
     \b
     Examples:
       kmexp fetch
       kmexp fetch iris wine --mirror ~/kmexp-files
+      kmexp fetch fcps
       kmexp fetch --list
     """
-    from kmexp.data.catalogue.sets import CATALOGUE, load, status
+    from kmexp.data.catalogue.sets import CATALOGUE, expand, load, status
 
-    names = names or tuple(CATALOGUE if list_only else ("s1", "s2", "s3", "s4"))
-    states = {name: status(name, data_dir) for name in names}  # checks every name first
-    for name, state in states.items():
+    for name in expand(names or (["all"] if list_only else ["s1", "s2", "s3", "s4"])):
+        state, entry = status(name, data_dir), CATALOGUE[name]
         if state == "absent" and not list_only:
             load(name, mirror=mirror, data_dir=data_dir)
             state = "fetched"
-        click.echo(f"{name:<10} {state:<9} {CATALOGUE[name].description}")
+        shape = f"{entry.points:,} x {len(entry.features)}, {entry.classes} classes"
+        click.echo(f"{name:<16} {state:<8} {entry.group:<6} {shape}: {entry.character}")

@@ -11,26 +11,55 @@ from sklearn.datasets import load_iris, load_wine
 from sklearn.neighbors import NearestCentroid
 
 from kmexp.cli import main
-from kmexp.data.catalogue.sets import CATALOGUE, load
+from kmexp.data.catalogue.sets import CATALOGUE, GROUPS, expand, load
 from kmexp.data.catalogue.store import Store, checksums
+from kmexp.errors import KmexpError
 
 GENERATED = ["g1", "g2", "g3", "g4"]
 
 
 @pytest.mark.parametrize("name", CATALOGUE)
-def test_each_set_is_as_described(name, request):
-    if name not in GENERATED:
-        request.getfixturevalue("shared")
-    dataset = load(name)
-    rows, k = re.findall(r"\d[\d,]*", CATALOGUE[name].description)[:2]
-    assert dataset.points.shape == (int(rows.replace(",", "")), len(dataset.features))
-    assert dataset.classes.shape == (len(dataset.points),)
-    assert np.unique(dataset.classes).tolist() == list(range(int(k)))
+def test_each_set_is_as_described(require_sets, name):
+    require_sets(name)
+    dataset, entry = load(name), CATALOGUE[name]
+    assert dataset.points.shape == (entry.points, len(dataset.features))
+    assert dataset.classes.shape == (entry.points,)
+    assert set(dataset.classes.tolist()) - {-1} == set(range(entry.classes))
+    assert (dataset.classes.min() == -1) == bool(
+        re.search("with (noise|outliers)", entry.character)
+    )
 
 
 def test_every_file_has_a_checksum():
-    urls = [url for entry in CATALOGUE.values() for source in entry.sources for url in source.urls]
+    urls = [url for entry in CATALOGUE.values() for origin in entry.origins for url in origin.urls]
     assert {Store().path(url).name for url in urls} == set(checksums())
+
+
+def test_a_group_stands_for_its_sets_and_each_is_named_once():
+    sizes = {group: len(expand([group])) for group in GROUPS}
+    assert sizes == {
+        "sipu": 18,
+        "fcps": 9,
+        "graves": 10,
+        "other": 7,
+        "uci": 8,
+        "wut": 22,
+        "all": 79,
+    }
+    assert expand(["wine", "g1", "uci"])[:4] == ("wine", "g1", "ecoli", "glass")
+    assert len(expand(["wine", "all", "uci"])) == 79
+    assert not set(GROUPS) & set(CATALOGUE)
+    with pytest.raises(KmexpError, match="Did you mean 'fcps'"):
+        expand(["fpcs"])
+    with pytest.raises(KmexpError, match="is a group"):
+        load("uci")
+
+
+def test_fetch_takes_a_group(require_sets, tmp_path):
+    require_sets("fcps")
+    result = CliRunner().invoke(main, ["fetch", "fcps", "--data-dir", str(tmp_path)])
+    assert result.stdout.count(" fetched ") == 9
+    assert len(list(tmp_path.iterdir())) == 18
 
 
 @pytest.mark.parametrize("name", ["s1", "s2", "s3", "s4"])
@@ -44,7 +73,8 @@ def test_both_sources_of_an_s_set_agree(shared, tmp_path, name):
     assert np.array_equal(first.classes, second.classes)
 
 
-def test_small_sets_match_scikit_learn(shared):
+def test_small_sets_match_scikit_learn(require_sets):
+    require_sets("iris", "wine", "dogs")
     for name, reference in (("iris", load_iris()), ("wine", load_wine())):
         assert np.allclose(load(name).points, reference.data)
         assert np.array_equal(load(name).classes, reference.target)
@@ -60,7 +90,8 @@ def test_generated_sets_are_frozen_whole_numbers_of_rising_overlap():
     assert (np.diff(right) < 0).all()
 
 
-def test_a_cached_set_needs_no_source_and_no_slow_import(shared, tmp_path):
+def test_a_cached_set_needs_no_source_and_no_slow_import(require_sets, tmp_path):
+    require_sets("s1")
     load("s1", data_dir=tmp_path)
     code = (
         "import sys; from kmexp.data.catalogue.sets import load;"
@@ -70,7 +101,8 @@ def test_a_cached_set_needs_no_source_and_no_slow_import(shared, tmp_path):
     assert not subprocess.check_output([sys.executable, "-c", code, tmp_path]).strip()
 
 
-def test_fetch_gets_the_s_sets_once(shared, tmp_path):
+def test_fetch_gets_the_s_sets_once(require_sets, tmp_path):
+    require_sets("s1", "s2", "s3", "s4")
     for state in ("fetched", "present"):
         result = CliRunner().invoke(main, ["fetch", "--data-dir", str(tmp_path)])
         found = [line.split()[:2] for line in result.stdout.splitlines()]

@@ -13,7 +13,8 @@ import numpy as np
 import pytest
 
 from kmexp.data.catalogue import download, store
-from kmexp.data.catalogue.sets import CATALOGUE, Entry, Source, load
+from kmexp.data.catalogue.origins import Origin
+from kmexp.data.catalogue.sets import CATALOGUE, Entry, load
 from kmexp.errors import KmexpError
 
 BODY = gzip.compress(b"1 2\n3 4\n")
@@ -51,8 +52,8 @@ def register(monkeypatch, *hosts):
     def parse(content):
         return np.loadtxt(gzip.decompress(content).splitlines()), np.arange(2)
 
-    sources = tuple(Source((f"{host}/tiny.gz",), parse) for host in hosts)
-    monkeypatch.setitem(CATALOGUE, "tiny", Entry("", sources))
+    origins = tuple(Origin((f"{host}/tiny.gz",), parse) for host in hosts)
+    monkeypatch.setitem(CATALOGUE, "tiny", Entry("", 2, ("x", "y"), 2, "", origins))
 
 
 @pytest.fixture
@@ -139,7 +140,7 @@ def test_a_slow_server_is_given_up(server, monkeypatch, fault, limit, message):
 
 def test_no_network_names_the_ways_on(server, closed_port, monkeypatch):
     register(monkeypatch, closed_port, closed_port)
-    with pytest.raises(KmexpError, match=r"(?s)no connection.*--mirror.*make demo"):
+    with pytest.raises(KmexpError, match=r"(?s)no connection.*KMEXP_MIRROR.*make demo"):
         load("tiny")
 
 

@@ -3,13 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
+DEVIATIONS = {"g1": 29_000, "g2": 39_000, "g3": 53_000, "g4": 64_000}
+
 _POINTS = 5_000
 _CLUSTERS = 15
-_SEED = 0  # RandomState's stream is frozen, so the sets never change
+_SEED = 0  # RandomState's stream is frozen, so the sets never change.
 
 
 def gaussians(deviation: float) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-    """Whole-number points and their classes. Only the clusters' width depends on `deviation`."""
+    """Return whole-number points and their classes. `deviation` sets only the clusters' width."""
     random = np.random.RandomState(_SEED)
     centers: list[NDArray[np.float64]] = []
     while len(centers) < _CLUSTERS:
