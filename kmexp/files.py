@@ -24,3 +24,8 @@ def write_text(path: Path, text: str) -> None:
     """Write UTF-8 with the same line ends on every system."""
     with replacing(path) as temporary:
         temporary.write_bytes(text.encode())
+
+
+def is_inside(path: Path, folder: Path) -> bool:
+    """Whether a path lies below a folder, once links and `..` are followed."""
+    return folder.resolve() in path.resolve().parents

@@ -4,6 +4,7 @@ import shlex
 
 import click
 
+from kmexp.cli.console import progress_bar
 from kmexp.cli.startup import lasting_imports
 
 
@@ -35,7 +36,8 @@ def run(config: str, out: str | None, jobs: int | None, scheduler: str | None, f
         from kmexp.study.runner import run_study
 
     try:
-        folder = run_study(config, out, jobs, scheduler, force, progress=True)
+        with progress_bar("fits") as progress:
+            folder = run_study(config, out, jobs, scheduler, force, progress)
     except KeyboardInterrupt:
         click.echo("\nInterrupted. Finished fits are saved: the same command resumes.", err=True)
         raise SystemExit(130) from None

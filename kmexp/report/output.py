@@ -10,7 +10,7 @@ from kmexp.errors import unknown_name
 from kmexp.files import replacing
 from kmexp.report.blocks import Document, Picture, Section, as_columns
 from kmexp.report.text import is_missing
-from kmexp.study.files.folder import record
+from kmexp.study.files.ownership import record
 
 FORMATS = ("png", "svg", "pdf")
 

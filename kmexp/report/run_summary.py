@@ -4,7 +4,6 @@ import csv
 from collections import Counter
 from pathlib import Path
 
-from kmexp.core.indices import INDICES
 from kmexp.report.blocks import Column, ReportTable
 from kmexp.report.terminal import terminal
 from kmexp.study.files.manifest import RUNS, read_manifest
@@ -13,9 +12,10 @@ from kmexp.wording import counted
 
 def run_summary(folder: Path) -> str:
     """The count of fits, and each data set's best run by the first index, or else by SSE."""
-    indices = read_manifest(folder).config.indices
+    config = read_manifest(folder).config
+    indices = config.indices
     score = indices[0] if indices else "sse"
-    sign = 1 if indices and INDICES[score].higher_is_better else -1
+    sign = 1 if indices and config.index(score).higher_is_better else -1
     best: dict[str, dict[str, str]] = {}
     stops: Counter[str] = Counter()
     noted = 0

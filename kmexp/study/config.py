@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from kmexp.core.geometry.metrics import METRICS
-from kmexp.core.indices import INDICES
+from kmexp.core.indices import INDICES, Index
 from kmexp.core.kmeans.centers import CENTERS
 from kmexp.core.kmeans.starts import STARTS
 from kmexp.data.catalogue.sets import CATALOGUE
@@ -25,7 +25,7 @@ _K_RANGE = re.compile(rf"{_BOUND}(?:\.\.{_BOUND})?")
 _LISTS = ("datasets", "metrics", "k", "init", "center", "indices", "columns")
 
 
-class Source(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class DatasetEntry(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """A data set: the table at `path`, or else the catalogue's set of that `name`."""
 
     name: str = ""
@@ -38,11 +38,11 @@ class Source(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     @property
     def as_published(self) -> bool:
         """Whether this is a set from the catalogue, with nothing changed."""
-        return self == Source(self.name)
+        return self == DatasetEntry(self.name)
 
 
 class Config(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    datasets: tuple[Source, ...]
+    datasets: tuple[DatasetEntry, ...]
     metrics: tuple[str, ...] = ("euclidean",)
     k: tuple[int | str, ...]  # numbers, and ranges such as "2..10" or "truth-2..truth+2"
     runs: Annotated[int, Meta(ge=1)] = 10
@@ -54,6 +54,15 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     sample: Annotated[int, Meta(ge=100)] | None = None  # rows on which to estimate slow indices
     centroids: bool = True
     trace: bool = False
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """The columns of the result files that tell one setting from another."""
+        return "dataset", "metric", "k", "init", "center"
+
+    def index(self, name: str) -> Index:
+        """One of `indices`, with its title and its direction."""
+        return INDICES[name]
 
 
 def find_config(name: str | Path) -> Path:
@@ -142,7 +151,7 @@ def _tidied(settings: dict[str, Any], kind: type[Struct]) -> dict[str, Any]:
 def _source(entry: Any, base: Path) -> Any:
     if not isinstance(entry, dict):
         return {"name": entry}
-    entry = _tidied(entry, Source)
+    entry = _tidied(entry, DatasetEntry)
     if isinstance(entry.get("path"), str):
         path = base / entry["path"]
         return {"name": Path(path.name.removesuffix(".gz")).stem, **entry, "path": str(path)}
@@ -168,7 +177,7 @@ def _check(config: Config) -> None:
             raise KmexpError(f"{key} lists {repeated[0]!r} more than once. Keep one{cure}.")
 
 
-def _check_source(source: Source) -> None:
+def _check_source(source: DatasetEntry) -> None:
     _require_known("scale", [source.scale], SCALES)
     if source.path is not None:
         if not source.name.strip():

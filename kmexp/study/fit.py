@@ -50,7 +50,7 @@ def fit_table(
         table.write(staging / LABELS, {"cluster": labels})
 
     folder = Path("results", source.name.strip(".") or "table") if out is None else Path(out)
-    study.run(folder, force=force, progress=progress, add_files=add_choice)
+    study.run(folder, force=force, add_files=add_choice)
     return Results.open(folder)
 
 

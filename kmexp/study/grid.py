@@ -9,24 +9,15 @@ from kmexp.errors import KmexpError
 from kmexp.limits import MAX_FITS, check_limit
 from kmexp.study.config import Config, values_of_k
 from kmexp.study.files.manifest import DataFacts
+from kmexp.study.records import Setting
 
 # A batch of this many coordinate terms per pass takes some tens of milliseconds.
 _BATCH_TERMS = 10_000_000
 _MOST_BATCHED = 100
 
 
-class Cell(NamedTuple):
-    """The settings that a group of runs share."""
-
-    dataset: str
-    metric: str
-    k: int
-    init: str
-    center: str
-
-
 class Batch(NamedTuple):
-    cell: Cell
+    setting: Setting
     runs: range
 
 
@@ -40,21 +31,21 @@ class Grid:
         )
         check_limit(self.size, MAX_FITS, "fits in the study")
 
-    def cells(self) -> Iterator[Cell]:
+    def settings(self) -> Iterator[Setting]:
         for name, metric in product(self._data, self._config.metrics):
             for k, init in product(self.ks[name], self._config.init):
                 if init != "truth" or k == self._data[name].true_k:
-                    yield from (Cell(name, metric, k, init, c) for c in self._centers(metric))
+                    yield from (Setting(name, metric, k, init, c) for c in self._centers(metric))
 
     def batches(self, done: int, workers: int) -> Iterator[Batch]:
         """All fits but the first `done`, cut so that every worker has a share."""
         runs = self._config.runs
         most = min(_MOST_BATCHED, (self.size - done) // (4 * workers))
-        for number, cell in enumerate(self.cells()):
-            facts = self._data[cell.dataset]
-            step = max(1, min(most, _BATCH_TERMS // (facts.rows * len(facts.features) * cell.k)))
+        for number, setting in enumerate(self.settings()):
+            facts = self._data[setting.dataset]
+            step = max(1, min(most, _BATCH_TERMS // (facts.rows * len(facts.features) * setting.k)))
             for start in range(max(done - number * runs, 0), runs, step):
-                yield Batch(cell, range(start + 1, min(start + step, runs) + 1))
+                yield Batch(setting, range(start + 1, min(start + step, runs) + 1))
 
     def _ks(self, name: str) -> tuple[int, ...]:
         true_k = self._data[name].true_k

@@ -9,10 +9,11 @@ from kmexp.core.geometry.space import Space
 from kmexp.core.indices import INDICES
 from kmexp.data.tables.table import Table
 from kmexp.study.choice import Candidate, Choice, Structure
+from kmexp.study.records import AGREEMENT
 from kmexp.study.results import Results, Row
 from kmexp.study.stability import stabilities
 from kmexp.study.structure import find_structure
-from kmexp.study.work import AGREEMENT, ESTIMATED
+from kmexp.study.work import ESTIMATED
 
 _AXIS_ROWS = 2000
 _THIN = 0.1

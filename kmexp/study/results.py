@@ -1,7 +1,7 @@
 """Reading a folder of results."""
 
+import logging
 import math
-import sys
 from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
@@ -13,16 +13,17 @@ import pandas as pd
 
 from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.core.geometry.space import Space
+from kmexp.core.indices import Index
 from kmexp.core.kmeans.fit import KMeansResult
 from kmexp.data.dataset import Dataset
 from kmexp.data.scaling import Scaling
 from kmexp.errors import KmexpError
 from kmexp.study.choice import Choice
-from kmexp.study.files.folder import UNFINISHED, record
+from kmexp.study.files.folder import UNFINISHED, recover
 from kmexp.study.files.manifest import (
     CENTROIDS,
     CHOICE,
-    LABELS,
+    EDITABLE,
     MANIFEST,
     POINTS,
     RUNS,
@@ -32,14 +33,16 @@ from kmexp.study.files.manifest import (
     file_checksum,
     read_manifest,
 )
-from kmexp.study.grid import Cell
+from kmexp.study.records import Setting
 from kmexp.study.sources import as_clustered, read_dataset
-from kmexp.study.work import KEYS, Work
+from kmexp.study.work import Work
 
 Row = Any  # a row of `Results.runs`, or anything else that gives its cells by name
 
 _TEXT = ("dataset", "metric", "init", "center", "stop", "note")
 _WHOLE = ("k", "run", "seed", "iterations", "iteration")
+
+_log = logging.getLogger(__name__)
 
 
 class Results:
@@ -53,8 +56,9 @@ class Results:
     def open(cls, folder: str | Path) -> "Results":
         """The results in a folder, if they are whole and as kmexp wrote them."""
         folder = Path(folder)
+        recover(folder)
         finish = "Wait for it, or repeat the command that began it, which resumes."
-        unfinished = (folder / UNFINISHED).is_dir()
+        unfinished = (folder / UNFINISHED / MANIFEST).is_file()
         if unfinished and not all((folder / name).is_file() for name in (MANIFEST, RUNS)):
             raise KmexpError(f"The study in {folder} is unfinished. {finish}")
         if not (folder / MANIFEST).is_file():
@@ -65,22 +69,26 @@ class Results:
         results = cls(folder, read_manifest(folder))
         results._verify()
         if unfinished:
-            note = f"These are the earlier results in {folder}: a later study is unfinished."
-            print(note, finish, file=sys.stderr)
+            _log.warning(
+                "These are the earlier results in %s: a later study is unfinished. %s",
+                folder,
+                finish,
+            )
         return results
 
     def _verify(self) -> None:
         for name, checksum in self.manifest.files.items():
-            if name == LABELS:  # the user's to edit or take away; nothing reads it back
+            if name in EDITABLE:
                 continue
             if not (path := self.folder / name).is_file():
                 raise KmexpError(f"{path} is missing. Restore it, or run the study again.")
             if file_checksum(path) != checksum:
                 raise damaged(path, "it fails its checksum")
 
-    def record(self, path: Path) -> None:
-        """Call before writing a file into the folder, so that a later study may remove it."""
-        record(self.folder, [path.relative_to(self.folder).as_posix()])
+    @property
+    def indices(self) -> dict[str, Index]:
+        """The study's indices by name, each with its `title` and `higher_is_better`."""
+        return {name: self.config.index(name) for name in self.config.indices}
 
     @cached_property
     def runs(self) -> pd.DataFrame:
@@ -115,14 +123,18 @@ class Results:
     def centers(self, row: Row) -> Floats:
         if not self.config.centroids:
             return self._repeat(row).centers
-        start, features = self._starts[tuple(row[key] for key in KEYS)], self._width(row["dataset"])
+        start = self._starts[tuple(row[key] for key in (*self.config.keys, "run"))]
+        features = self._width(row["dataset"])
         return self._coordinates[start : start + int(row["k"]) * features].reshape(-1, features)
 
     def labels(self, row: Row) -> Ints:
-        if row["stop"] == "converged" and self.config.centroids:
+        """The cluster of each point of `dataset` in a run, counted from 0."""
+        # `kmexp fit` gives every row its nearest center. Format 1 kept the last pass's labels.
+        by_nearest = self.manifest.command == "fit" and self.manifest.format > 1
+        if by_nearest or (row["stop"] == "converged" and self.config.centroids):
             space = self.space(row)
             labels = space.by_row(space.nearest(self.centers(row)).labels)
-            if np.bincount(labels, minlength=int(row["k"])).all():
+            if by_nearest or np.bincount(labels, minlength=int(row["k"])).all():
                 return labels
         # The last centers give other labels if a run was cut short, or refilled an empty cluster.
         return self._repeat(row).labels
@@ -131,8 +143,10 @@ class Results:
         return self._work_on(row["dataset"]).prepared(row["dataset"], row["metric"])[0]
 
     def _repeat(self, row: Row) -> KMeansResult:
-        cell = Cell(*(row[key] for key in Cell._fields))
-        fit = self._work_on(cell.dataset).fit(cell._replace(k=int(cell.k)), int(row["run"]))
+        cells: dict[str, Any] = {
+            k: int(row[k]) if k in _WHOLE else row[k] for k in self.config.keys
+        }
+        fit = self._work_on(row["dataset"]).fit(Setting(**cells), int(row["run"]))
         if not math.isclose(fit.cost, row["cost"], rel_tol=1e-9):
             raise KmexpError(
                 f"This kmexp does not repeat the runs in {self.folder}. Run the study again."
@@ -150,7 +164,7 @@ class Results:
         if source.path is not None:
             with np.load(self.folder / POINTS) as copy:
                 points, classes = copy[f"points{number}"], copy.get(f"classes{number}")
-            return Dataset(name, points, facts.features, classes)
+            return Dataset(name, np.asarray(points, np.float64), facts.features, classes)
         dataset, now = as_clustered(source, read_dataset(source)[0])
         if now.checksum != facts.checksum:
             raise KmexpError(f"The data of {name} have changed since the study. Run it again.")
@@ -167,7 +181,7 @@ class Results:
     def _starts(self) -> dict[tuple[Any, ...], int]:
         """Where each run's coordinates begin in centroids.csv."""
         sizes = self.runs["k"] * self.runs["dataset"].map(self._width)
-        keys = self.runs[list(KEYS)].itertuples(index=False, name=None)
+        keys = self.runs[[*self.config.keys, "run"]].itertuples(index=False, name=None)
         return dict(zip(keys, sizes.cumsum() - sizes, strict=True))
 
     def _read(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:

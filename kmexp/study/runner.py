@@ -1,31 +1,30 @@
 """Running a study: from a config to a folder of results."""
 
-import sys
+import logging
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 from msgspec.structs import replace
-from tqdm import tqdm
 
 from kmexp.core.engine.threads import cores
 from kmexp.core.geometry.validate import as_count
 from kmexp.data.dataset import Dataset
-from kmexp.errors import KmexpError
 from kmexp.study.config import Config, find_config, read_config
-from kmexp.study.files.folder import claimed, own_files, publish
-from kmexp.study.files.journal import open_journal
-from kmexp.study.files.manifest import POINTS, Manifest, versions
+from kmexp.study.files.draft import Draft, drafting
+from kmexp.study.files.manifest import Manifest
 from kmexp.study.grid import Grid
 from kmexp.study.pools.threads import Pool, thread_pool
 from kmexp.study.sources import as_clustered, read_dataset
 from kmexp.study.work import Work
-from kmexp.wording import printable
+from kmexp.wording import counted
 
 # Processes repay their start-up, and their copies of the data, on many fits to small sets.
 _MANY_FITS, _FEW_VALUES = 10_000, 500_000
+
+Progress = Callable[[int, int], None]  # is given the fits done and their total
+
+_log = logging.getLogger(__name__)
 
 
 def run_study(
@@ -34,7 +33,7 @@ def run_study(
     jobs: int | None = None,
     scheduler: str | None = None,
     force: bool = False,
-    progress: bool = False,
+    progress: Progress | None = None,
 ) -> Path:
     """Run a config, or go on with its unfinished run, and return the folder of results."""
     name = "study"
@@ -46,7 +45,7 @@ def run_study(
         dataset, notes = read_dataset(source, config.metrics)
         datasets.append(dataset)
         for note in notes:
-            print(printable(f"{source.name}: {note}"), file=sys.stderr)
+            _log.warning("%s: %s", source.name, note)
     folder = Path("results", name) if out is None else Path(out)
     Study(config, datasets, "run").run(folder, jobs, scheduler, force, progress)
     return folder
@@ -62,7 +61,7 @@ class Study:
         portable = tuple(replace(s, path=s.path and Path(s.path).name) for s in config.datasets)
         self._paths = {s.name: Path(s.path) for s in config.datasets if s.path is not None}
         config = replace(config, datasets=portable)
-        self.manifest = Manifest(command=command, config=config, data=data, versions=versions())
+        self.manifest = Manifest(command=command, config=config, data=data)
         self.grid = Grid(config, data)
         self.work = Work(config, datasets)
         self.work.check(self.grid.ks)
@@ -73,27 +72,19 @@ class Study:
         jobs: int | None = None,
         scheduler: str | None = None,
         force: bool = False,
-        progress: bool = False,
+        progress: Progress | None = None,
         add_files: Callable[[Path], None] | None = None,
     ) -> None:
         """`add_files` is given the finished CSVs' folder, and may write more results into it."""
         jobs = cores() if jobs is None else as_count(jobs, "jobs", most=4096)
-        self._spare_inputs(folder)
         with (
             self._pool(jobs, scheduler) as pool,
-            claimed(folder, self.manifest, force) as staging,
+            drafting(folder, self.manifest, force=force, inputs=self._paths.values()) as draft,
         ):
-            self._fit_all(staging, pool, progress)
-            self._copy_tables(staging)
+            self._fit_all(draft, pool, progress)
+            draft.keep_points({name: self.work.datasets[name] for name in self._paths})
             if add_files is not None:
-                add_files(staging)
-            publish(folder, self.manifest)
-
-    def _spare_inputs(self, folder: Path) -> None:
-        replaced = {(folder / name).resolve() for name in own_files(folder)}
-        for path in self._paths.values():
-            if path.resolve() in replaced:
-                raise KmexpError(f"The results would replace {path}. Choose another --out.")
+                add_files(draft.folder)
 
     def _pool(self, jobs: int, scheduler: str | None) -> AbstractContextManager[Pool]:
         # The other pools are slow to import, and Dask is optional.
@@ -108,30 +99,12 @@ class Study:
             return process_pool(self.work, min(jobs, cores()))
         return thread_pool(self.work, self.grid.size, jobs)
 
-    def _fit_all(self, staging: Path, pool: Pool, progress: bool) -> None:
+    def _fit_all(self, draft: Draft, pool: Pool, progress: Progress | None) -> None:
         total = self.grid.size
-        with open_journal(staging, self.work.headers()) as journal:
-            if progress and journal.fits:
-                print(f"Resuming after {journal.fits:,} of {total:,} fits.", file=sys.stderr)
-            interval = 0.1 if sys.stderr.isatty() else 10  # a log needs few updates
-            with tqdm(
-                total=total,
-                initial=journal.fits,
-                unit=" fits",
-                mininterval=interval,
-                disable=not progress,
-            ) as bar:
-                for lines in pool.in_order(self.grid.batches(journal.fits, pool.workers)):
-                    journal.append(lines)
-                    bar.update(lines.fits)
-
-    def _copy_tables(self, staging: Path) -> None:
-        """With the points of users' tables inside it, the folder opens wherever it is moved."""
-        arrays: dict[str, Any] = {}
-        for number, (name, dataset) in enumerate(self.work.datasets.items()):
-            if name in self._paths:
-                arrays[f"points{number}"] = dataset.points
-                if dataset.classes is not None:
-                    arrays[f"classes{number}"] = dataset.classes
-        if arrays:
-            np.savez(staging / POINTS, **arrays)
+        if draft.fits:
+            _log.info("Resuming after %s of %s.", f"{draft.fits:,}", counted(total, "fit"))
+        show = progress or (lambda done, total: None)
+        show(draft.fits, total)
+        for runs in pool.in_order(self.grid.batches(draft.fits, pool.workers)):
+            draft.add(runs)
+            show(draft.fits, total)

@@ -1,6 +1,5 @@
 """From a config's entry to the points that are clustered."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -12,14 +11,14 @@ from kmexp.data.catalogue import sets
 from kmexp.data.dataset import Dataset
 from kmexp.data.scaling import scaling_for
 from kmexp.errors import KmexpError, unknown_name
-from kmexp.study.config import Source
-from kmexp.study.files.manifest import DataFacts
+from kmexp.study.config import DatasetEntry
+from kmexp.study.files.manifest import DataFacts, values_checksum
 
 if TYPE_CHECKING:
     from kmexp.data.tables.table import Table
 
 
-def read_source(source: Source, metrics: Iterable[str] = ()) -> "Table":
+def read_source(source: DatasetEntry, metrics: Iterable[str] = ()) -> "Table":
     """The table, in its original units."""
     from kmexp.data.tables.table import read_table  # the readers add a twentieth to a short study
 
@@ -37,7 +36,9 @@ def read_source(source: Source, metrics: Iterable[str] = ()) -> "Table":
     return table
 
 
-def read_dataset(source: Source, metrics: Iterable[str] = ()) -> tuple[Dataset, tuple[str, ...]]:
+def read_dataset(
+    source: DatasetEntry, metrics: Iterable[str] = ()
+) -> tuple[Dataset, tuple[str, ...]]:
     """The points alone, in their original units, and notes on what was left out."""
     if source.path is None:
         return _chosen_columns(sets.load(source.name), source), ()
@@ -45,7 +46,7 @@ def read_dataset(source: Source, metrics: Iterable[str] = ()) -> tuple[Dataset, 
     return table.dataset, table.notes
 
 
-def _require_directions(source: Source, table: "Table", metrics: Iterable[str]) -> None:
+def _require_directions(source: DatasetEntry, table: "Table", metrics: Iterable[str]) -> None:
     """Refuse a row that has no similarity to others, naming its place in the file."""
     if not (similarities := [METRICS[name] for name in metrics if METRICS[name].profile]):
         return
@@ -58,7 +59,7 @@ def _require_directions(source: Source, table: "Table", metrics: Iterable[str]) 
             raise KmexpError(f"{source.path}: {error.at(place)}") from error
 
 
-def _chosen_columns(dataset: Dataset, source: Source) -> Dataset:
+def _chosen_columns(dataset: Dataset, source: DatasetEntry) -> Dataset:
     features = tuple(dict.fromkeys(source.columns or dataset.features))
     for name in features:
         if name not in dataset.features:
@@ -67,17 +68,14 @@ def _chosen_columns(dataset: Dataset, source: Source) -> Dataset:
     return replace(dataset, points=points, features=features)
 
 
-def as_clustered(source: Source, dataset: Dataset) -> tuple[Dataset, DataFacts]:
-    """The checksum covers the values, so it ignores how the file that held them was saved."""
+def as_clustered(source: DatasetEntry, dataset: Dataset) -> tuple[Dataset, DataFacts]:
+    """The data set after its scaling, and what a results folder records of it."""
     points, features, classes = dataset.points, dataset.features, dataset.classes
-    digest = hashlib.sha256(np.ascontiguousarray(points, "<f8").data)
-    true_k = scaled_by = None
-    if classes is not None:
-        digest.update(classes.astype("<i8").data)
-        true_k = int(classes.max()) + 1
+    checksum, scaled_by = values_checksum(points, classes), None
+    true_k = None if classes is None else int(classes.max()) + 1
     if source.scale != "none":
         scaling = scaling_for(points, source.scale)
         points = scaling.apply(points)
         scaled_by = scaling.offset.tolist(), scaling.spread.tolist()
-    facts = DataFacts(digest.hexdigest(), len(points), features, true_k, scaled_by)
+    facts = DataFacts(checksum, len(points), features, true_k, scaled_by)
     return Dataset(source.name, points, features, classes), facts

@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from kmexp.errors import KmexpError
 from kmexp.study.files.journal import Journal
+from kmexp.study.files.ownership import record
 from kmexp.study.results import Results
 from kmexp.study.runner import run_study
 from kmexp.study.work import Work
@@ -47,7 +48,7 @@ def edit(path, old, new):
 
 
 def test_a_finished_study_is_really_run_again_and_keeps_its_report(config, fitted, contents):
-    Results.open(run_study(config(), OUT)).record(OUT / "report.md")
+    record(run_study(config(), OUT), ["report.md"])
     for name in "report.md", "notes.txt":
         (OUT / name).write_bytes(b"text")
     before = contents(OUT)
@@ -67,9 +68,7 @@ def test_a_change_of_config_or_data_is_refused(config, contents):
 
 
 def test_force_removes_only_kmexps_own_files(config, contents):
-    results = Results.open(run_study(config(trace=True), OUT))
-    for name in "figures/a.png", "tables/a.csv":
-        results.record(OUT / name)
+    record(run_study(config(trace=True), OUT), ["figures/a.png", "tables/a.csv"])
     for name in "figures/a.png", "tables/a.csv", "figures/mine.png", "report.md", "../outside":
         (OUT / name).parent.mkdir(exist_ok=True)
         (OUT / name).write_bytes(b"kept")
@@ -92,13 +91,13 @@ def test_a_users_file_in_the_way_is_refused_or_moved_aside(config, name):
     assert (OUT / name.replace(".", ".saved-1.")).read_bytes() == b"mine"
 
 
-def test_a_bad_or_failed_rerun_keeps_the_earlier_results(config, capsys):
+def test_a_bad_or_failed_rerun_keeps_the_earlier_results(config, caplog):
     before = Results.open(run_study(config(), OUT)).runs
     with pytest.raises(KmexpError, match="distinct"):
         run_study(config(k=500), OUT, force=True)
     fill_disk(config(seed=1), after=2, force=True)
     assert Results.open(OUT).runs.equals(before)
-    assert "a later study is unfinished" in capsys.readouterr().err
+    assert "a later study is unfinished" in caplog.text
     assert set(Results.open(run_study(config(seed=1), OUT)).runs["seed"]) == {1}
 
 
@@ -108,7 +107,7 @@ def test_a_bad_or_failed_rerun_keeps_the_earlier_results(config, capsys):
     [lambda b: b, lambda b: b[:-3], lambda b: b + b"1 2", lambda b: b[:-9] + b"x" + b[-8:], None],
     ids=["whole", "torn", "longer", "edited", "removed"],
 )
-def test_resuming_ends_with_the_same_bytes(config, contents, capsys, name, harm):
+def test_resuming_ends_with_the_same_bytes(config, contents, caplog, name, harm):
     path = config(runs=8, trace=True)
     fill_disk(path, after=12)
     with pytest.raises(KmexpError, match="unfinished"):
@@ -118,8 +117,9 @@ def test_resuming_ends_with_the_same_bytes(config, contents, capsys, name, harm)
         partial.write_bytes(harm(partial.read_bytes()))
     else:
         partial.unlink()
-    run_study(path, OUT, 3, progress=True)
-    assert ("Resuming after" in capsys.readouterr().err) == bool(harm)
+    caplog.set_level("INFO", "kmexp")
+    run_study(path, OUT, 3)
+    assert ("Resuming after" in caplog.text) == bool(harm)
     assert contents(OUT) == contents(run_study(path, "whole"))
 
 
@@ -145,7 +145,7 @@ def test_a_fault_at_any_step_of_finishing_is_mended_by_a_rerun(config, contents,
         patch.setattr(Path, "replace", failing)
         with pytest.raises(KmexpError, match="No space left"):
             run_study(config(), OUT, force=True)
-    assert contents(run_study(config(), OUT)) == contents(run_study(config(), "whole"))
+    assert contents(run_study(config(), OUT, force=True)) == contents(run_study(config(), "whole"))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
@@ -209,8 +209,8 @@ def test_missing_files_and_newer_formats_are_named(config):
     (run_study(config(), OUT) / "runs.csv").unlink()
     with pytest.raises(KmexpError, match=r"runs\.csv is missing"):
         Results.open(OUT)
-    (OUT / "study.json").write_text(json.dumps({"format": 2}), encoding="utf-8")
-    with pytest.raises(KmexpError, match=r"format 2.*Upgrade"):
+    (OUT / "study.json").write_text(json.dumps({"format": 3}), encoding="utf-8")
+    with pytest.raises(KmexpError, match=r"format 3.*Upgrade"):
         Results.open(OUT)
     with pytest.raises(KmexpError, match="newer kmexp"):
         run_study(config(), OUT)

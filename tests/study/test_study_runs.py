@@ -139,4 +139,4 @@ print(sorted(heavy & set(sys.modules)))
     done = subprocess.run(words, capture_output=True, text=True, check=True)
     assert done.stdout.startswith("6 fits in ")
     assert done.stdout.endswith("[]\n")
-    assert "6/6" in done.stderr
+    assert done.stderr == ""  # a pipe gets no progress bar

@@ -1,160 +1,85 @@
-"""A results folder: who may write to it, and which of its files are kmexp's own.
+"""A results folder: whether a study may be written to it, and the lock that keeps others out."""
 
-A study grows in a subfolder, and takes the place of earlier results only when it is finished.
-"""
-
-import shutil
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from itertools import count
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from msgspec.structs import replace
 
 from kmexp.errors import KmexpError
-from kmexp.files import TEMPORARY_SUFFIX, write_text
-from kmexp.study.files.journal import JOURNAL
-from kmexp.study.files.manifest import (
-    MANIFEST,
-    Manifest,
-    file_checksum,
-    read_manifest,
-    write_manifest,
-)
+from kmexp.files import TEMPORARY_SUFFIX
+from kmexp.study.files.manifest import MANIFEST, Manifest, manifest_if_readable
+from kmexp.study.files.moves import PLAN, undo_moves
+from kmexp.study.files.ownership import OWN_FILES
+from kmexp.wording import listing, option
 
-UNFINISHED = "kmexp-unfinished"
+UNFINISHED = "kmexp-unfinished"  # the subfolder in which a study grows
 _LOCK = ".kmexp-lock"
-_OWN = ".kmexp-files"  # every file that kmexp has written, one a line
+# File managers leave these in any folder that they show.
+_CLUTTER = {".ds_store", ".localized", "icon\r", "thumbs.db", "ehthumbs.db", "desktop.ini"}
+_CLUTTER |= {".directory", ".gitkeep", ".ipynb_checkpoints"}
+
+
+def is_clutter(path: Path) -> bool:
+    """Whether a file is one that other programs leave behind unasked, such as .DS_Store."""
+    return path.name.casefold() in _CLUTTER or path.name.startswith("._")
 
 
 @contextmanager
-def claimed(folder: Path, manifest: Manifest, force: bool) -> Iterator[Path]:
-    """Lock the folder, and yield the place where this study grows, with any progress so far."""
-    if folder.exists() and not folder.is_dir():
-        raise KmexpError(f"{folder} is a file, not a folder. Choose another --out.")
-    if not force:
-        _require_free(folder, manifest)  # before the lock, so that a refusal leaves no trace
+def locked(folder: Path) -> Iterator[None]:
+    """Keep every other kmexp from writing to the folder."""
     lock = FileLock(folder / _LOCK, blocking=False)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout as error:
-        raise KmexpError(
-            f"Another kmexp is writing to {folder}. Wait for it, or choose another --out."
-        ) from error
-    except OSError as error:
-        raise _unwritable(folder, error) from error
+        raise KmexpError(f"Another kmexp is writing to {folder}. Wait for it to end.") from error
     try:
-        if not force:
-            _require_free(folder, manifest)
-        staging = folder / UNFINISHED
-        begun = _readable(staging)
-        if begun is None or replace(begun, files={}) != manifest:
-            if staging.exists():
-                shutil.rmtree(staging)
-            write_manifest(staging, manifest)
-        yield staging
-    except OSError as error:
-        raise _unwritable(folder, error) from error
+        yield
     finally:
         lock.release()
 
 
-def _unwritable(folder: Path, error: OSError) -> KmexpError:
-    return KmexpError(
-        f"Cannot write to {folder}: {error.strerror or error}. Mend that and repeat the command, "
-        "which keeps any fits already saved, or choose another --out."
-    )
+def recover(folder: Path) -> None:
+    """Bring the earlier results back whole, if a kmexp was killed while it was replacing them."""
+    if (folder / PLAN).exists():
+        with locked(folder):
+            undo_moves(folder)
 
 
-def _require_free(folder: Path, manifest: Manifest) -> None:
-    cure = "Choose another --out, or pass --force"
+def require_free(folder: Path, manifest: Manifest) -> None:
+    """Refuse a folder that holds anything but this same study. A fit may replace any fit."""
+    cure = f"Choose another {option('out')}, or pass {option('force', True)}"
     # An unfinished study is the later one, and whoever began it agreed to replace the other.
     place = next((p for p in (folder / UNFINISHED, folder) if (p / MANIFEST).exists()), None)
     if place is None:
-        ours = {_LOCK, _OWN, UNFINISHED}
-        if others := sorted(path.name for path in folder.glob("*") if path.name not in ours):
+        if others := sorted(filter(_is_users, folder.glob("*"))):
             raise KmexpError(
-                f"{folder} holds files that are not kmexp's, such as {others[0]}. "
+                f"{folder} holds files that are not kmexp's, such as {others[0].name}. "
                 f"{cure} to write beside them."
             )
-        return
-    if (held := _readable(place)) is None:
+    elif (held := manifest_if_readable(place)) is None:
         raise KmexpError(
             f"{place / MANIFEST} is damaged, from a newer kmexp or not kmexp's at all. {cure}."
         )
-    if held.identity != manifest.identity and not held.command == manifest.command == "fit":
+    elif difference := _difference(held, manifest):
         state = "a different study" if place == folder else "a different, unfinished study"
-        raise KmexpError(
-            f"{folder} holds {state}: {_difference(held, manifest)}. {cure} to replace it."
-        )
+        raise KmexpError(f"{folder} holds {state}: {difference}. {cure} to replace it.")
 
 
-def _difference(held: Manifest, wanted: Manifest) -> str:
+def _is_users(path: Path) -> bool:
+    ours = path.name in (_LOCK, OWN_FILES, UNFINISHED) or path.suffix == TEMPORARY_SUFFIX
+    return not ours and not is_clutter(path)
+
+
+def _difference(held: Manifest, wanted: Manifest) -> str | None:
+    """What makes the study in the folder another one, or None if it may be replaced."""
     if held.command != wanted.command:
         return f"it was made by `kmexp {held.command}`"
+    if wanted.command == "fit":
+        return None
     old, new = held.config, wanted.config
     if keys := [key for key in new.__struct_fields__ if getattr(old, key) != getattr(new, key)]:
-        return f"its config differs in {', '.join(keys)}"
-    changed = [name for name, facts in wanted.data.items() if held.data.get(name) != facts]
-    return f"the data of {', '.join(changed)} have changed"
-
-
-def _readable(folder: Path) -> Manifest | None:
-    try:
-        return read_manifest(folder)
-    except (FileNotFoundError, NotADirectoryError, KmexpError):
-        return None
-
-
-def publish(folder: Path, manifest: Manifest) -> None:
-    """Put the finished study in the place of the earlier one, and of what was made from that."""
-    staging = folder / UNFINISHED
-    names = sorted(
-        path.name
-        for path in staging.iterdir()
-        if path.name not in (JOURNAL, MANIFEST) and path.suffix != TEMPORARY_SUFFIX
-    )
-    manifest = replace(manifest, files={name: file_checksum(staging / name) for name in names})
-    earlier = _readable(folder)
-    outdated = earlier is None or replace(earlier, versions=manifest.versions) != manifest
-    # All that needs room on the disk comes before anything is removed.
-    write_manifest(staging, manifest)
-    names.append(MANIFEST)  # last, as it declares the rest complete
-    record(folder, names)
-    (folder / MANIFEST).unlink(missing_ok=True)
-    for name in own_files(folder) if outdated else ():
-        (folder / name).unlink(missing_ok=True)
-        if (parent := (folder / name).parent) != folder:
-            with suppress(OSError):  # it holds other files
-                parent.rmdir()
-    for name in names:
-        (staging / name).replace(folder / name)
-    if outdated:
-        _list_own(folder, set(names))
-    shutil.rmtree(staging)
-
-
-def record(folder: Path, names: list[str]) -> None:
-    """List files as kmexp's own before writing them. Another's file of such a name moves aside."""
-    own = own_files(folder)
-    for path in (folder / name for name in names if name not in own):
-        if path.exists():
-            spares = (path.with_stem(f"{path.stem}.saved-{number}") for number in count(1))
-            spare = path.rename(next(spare for spare in spares if not spare.exists()))
-            print(f"{path} was not written by kmexp, and is now {spare.name}.", file=sys.stderr)
-    _list_own(folder, own | set(names))
-
-
-def own_files(folder: Path) -> set[str]:
-    listed = folder / _OWN
-    names = set(listed.read_text("utf-8", "replace").splitlines() if listed.exists() else ())
-    if manifest := _readable(folder):  # a copy of the folder may have missed the hidden list
-        names |= {MANIFEST, *manifest.files}
-    return {name for name in names if folder.resolve() in (folder / name).resolve().parents}
-
-
-def _list_own(folder: Path, names: set[str]) -> None:
-    write_text(folder / _OWN, "".join(f"{name}\n" for name in sorted(names)))
+        return f"its config differs in {listing(keys)}"
+    if changed := [name for name, facts in wanted.data.items() if held.data[name] != facts]:
+        return f"the data of {listing(changed)} have changed"
+    return None

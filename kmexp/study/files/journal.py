@@ -1,47 +1,54 @@
-"""Result files that grow batch by batch, and pick up after any interruption."""
+"""Result files that grow batch by batch, and go on after any interruption."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from kmexp.study.work import Lines
+from kmexp.study.files.run_tables import RunTables
+from kmexp.study.records import Run
 
 JOURNAL = "journal.txt"
 
 
 class Journal:
-    """After each batch, a line gives the fits so far and the size and CRC of what was added.
+    """Writes runs to the CSV files, and keeps a log of what it wrote.
 
-    Only what those lines vouch for survives a restart, so a torn or edited tail is run again.
+    After each batch, a line of the log gives the count of fits so far, and the sizes and the CRC
+    of what was added. Opening the journal cuts the files back to the last batch that matches its
+    line, so a torn or edited tail is run again.
     """
 
-    def __init__(self, log: BinaryIO, files: dict[str, BinaryIO]) -> None:
-        self._log, self._files = log, files
+    def __init__(self, tables: RunTables, log: BinaryIO, files: dict[str, BinaryIO]) -> None:
+        self._tables, self._log, self._files = tables, log, files
         self.fits = 0
         streams = [log, *files.values()]
         for stream in streams:
             stream.seek(0)
         ends = [0] * len(streams)
-        while (fits := self._vouched(log.readline())) is not None:
+        while (fits := self._fits_if_intact(log.readline())) is not None:
             self.fits, ends = fits, [stream.tell() for stream in streams]
         for stream, end in zip(streams, ends, strict=True):
             stream.truncate(end)
             stream.seek(end)
-        self.is_empty = not ends[0]
+        if not ends[0]:
+            self._write(tables.headers(), 0)
 
-    def append(self, lines: Lines) -> None:
-        parts = [lines.text[name] for name in self._files]
+    def append(self, runs: Sequence[Run]) -> None:
+        self._write(self._tables.lines(runs), self.fits + len(runs))
+
+    def _write(self, text: dict[str, str], fits: int) -> None:
+        parts = [text[name].encode() for name in self._files]
         for file, part in zip(self._files.values(), parts, strict=True):
             file.write(part)
             file.flush()
-        self._log.write(_entry(self.fits + lines.fits, parts))
+        self._log.write(_entry(fits, parts))
         self._log.flush()
-        self.fits += lines.fits
+        self.fits = fits
 
-    def _vouched(self, entry: bytes) -> int | None:
-        """The fits that this entry counts, if the files go on as it says."""
+    def _fits_if_intact(self, entry: bytes) -> int | None:
+        """The entry's count of fits, if the next bytes of each file are those that it describes."""
         try:
             fits, *sizes, _ = map(int, entry.split())
             files = zip(self._files.values(), sizes, strict=True)
@@ -56,12 +63,11 @@ def _entry(fits: int, parts: list[bytes]) -> bytes:
 
 
 @contextmanager
-def open_journal(folder: Path, headers: Lines) -> Iterator[Journal]:
+def open_journal(folder: Path, tables: RunTables) -> Iterator[Journal]:
+    """Open the journal in a folder, with whatever it has already saved there."""
     with ExitStack() as stack:
-        log, *files = (
-            stack.enter_context((folder / name).open("a+b")) for name in (JOURNAL, *headers.text)
-        )
-        journal = Journal(log, dict(zip(headers.text, files, strict=True)))
-        if journal.is_empty:
-            journal.append(headers)
-        yield journal
+        files = {
+            name: stack.enter_context((folder / name).open("a+b"))
+            for name in (JOURNAL, *tables.headers())
+        }
+        yield Journal(tables, files.pop(JOURNAL), files)

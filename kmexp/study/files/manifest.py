@@ -8,38 +8,58 @@ from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
+import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from kmexp.errors import KmexpError
 from kmexp.files import write_text
 from kmexp.study.config import Config
 
-FORMAT = 1
+FORMAT = 2  # it only adds to format 1, whose folders are read with the defaults below
 MANIFEST = "study.json"
 RUNS, CENTROIDS, TRACE = "runs.csv", "centroids.csv", "trace.csv"
 POINTS, CHOICE, LABELS = "points.npz", "choice.json", "labels.csv"
+EDITABLE = (LABELS, "clusters.csv")  # the user's to change or take away; nothing reads them back
 
 
 class DataFacts(Struct, frozen=True, omit_defaults=True):
-    """A data set as it is clustered."""
+    """What a folder records of a data set."""
 
-    checksum: str
+    checksum: str  # of the values before any scaling
     rows: int
     features: tuple[str, ...]
     true_k: int | None
     scaling: tuple[list[float], list[float]] | None = None  # each feature's offset and spread
 
 
+@cache
+def library_versions() -> dict[str, str]:
+    """The versions of the software that computes results."""
+    libraries = {name: version(name) for name in ("kmexp", "numpy", "numba")}
+    return {**libraries, "python": platform.python_version()}
+
+
 class Manifest(Struct, frozen=True, kw_only=True):
+    """The content of study.json."""
+
     format: int = FORMAT
     command: str  # "run" or "fit"
     config: Config  # a table's path is cut to its file name
     data: dict[str, DataFacts]
-    versions: dict[str, str]
+    versions: dict[str, str] = msgspec.field(default_factory=library_versions)
     files: dict[str, str] = {}  # checksums, once the study is finished
 
+    def is_continued_by(self, other: "Manifest") -> bool:
+        """Whether the fits of `other` may be added to those already saved for this study."""
+        return self._study == other._study and self.versions == other.versions
+
+    def has_results_of(self, other: "Manifest") -> bool:
+        """Whether both are the same study, with the same result files."""
+        return self._study == other._study and self.files == other.files
+
     @property
-    def identity(self) -> tuple[str, Config, dict[str, DataFacts]]:
+    def _study(self) -> tuple[str, Config, dict[str, DataFacts]]:
         return self.command, self.config, self.data
 
 
@@ -53,8 +73,8 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         if (found := msgspec.json.decode(content, type=_AnyFormat).format) > FORMAT:
             raise KmexpError(
-                f"{folder} holds results in format {found}, and this kmexp reads format {FORMAT}. "
-                "Upgrade kmexp."
+                f"{folder} holds results in format {found}, and this kmexp reads only up to "
+                f"format {FORMAT}. Upgrade kmexp."
             )
         manifest = msgspec.json.decode(content, type=Manifest)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
@@ -63,6 +83,14 @@ def read_manifest(folder: Path) -> Manifest:
     if fields.pop("checksum", None) != _checksum(fields):
         raise damaged(path, "it fails its checksum")
     return manifest
+
+
+def manifest_if_readable(folder: Path) -> Manifest | None:
+    """The folder's manifest, or None if it is absent, damaged or in a newer format."""
+    try:
+        return read_manifest(folder)
+    except (FileNotFoundError, NotADirectoryError, KmexpError):
+        return None
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
@@ -89,8 +117,9 @@ def file_checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-@cache
-def versions() -> dict[str, str]:
-    """Of the software that computes results."""
-    libraries = {name: version(name) for name in ("kmexp", "numpy", "numba")}
-    return {**libraries, "python": platform.python_version()}
+def values_checksum(points: NDArray[np.floating], classes: NDArray[np.intp] | None = None) -> str:
+    """A checksum of the values alone, which does not depend on how their file was saved."""
+    digest = hashlib.sha256(np.ascontiguousarray(points, "<f8").data)
+    if classes is not None:
+        digest.update(classes.astype("<i8").data)
+    return digest.hexdigest()

@@ -11,10 +11,11 @@ from typing import Any
 
 from kmexp.core.engine.threads import using
 from kmexp.errors import KmexpError
-from kmexp.study.files.manifest import versions
+from kmexp.study.files.manifest import library_versions
 from kmexp.study.grid import Batch
 from kmexp.study.pools.threads import Pool
-from kmexp.study.work import Lines, Work
+from kmexp.study.records import Run
+from kmexp.study.work import Work
 
 try:
     from distributed import Client, KilledWorker, WorkerPlugin, get_worker
@@ -32,13 +33,15 @@ class _Delivery(WorkerPlugin):
     """The scheduler hands a plugin to each worker once, also to one that joins or restarts."""
 
     def __init__(self, work: Work) -> None:
-        self.work, self.version = work, versions()["kmexp"]
+        self.work, self.version = work, library_versions()["kmexp"]
 
 
-def _run(name: str, batch: Batch) -> Lines:
+def _run(name: str, batch: Batch) -> list[Run]:
     delivery = get_worker().plugins.get(name)
-    if not isinstance(delivery, _Delivery) or delivery.version != versions()["kmexp"]:
-        raise KmexpError(f"A worker has kmexp {versions()['kmexp']}. Install the client's version.")
+    if not isinstance(delivery, _Delivery) or delivery.version != library_versions()["kmexp"]:
+        raise KmexpError(
+            f"A worker has kmexp {library_versions()['kmexp']}. Install the client's version."
+        )
     with using(1):
         return delivery.work.run(batch)
 
@@ -52,7 +55,7 @@ def cluster_pool(work: Work, address: str) -> Iterator[Pool]:
     name = f"kmexp-{uuid.uuid4().hex}"
     faults = partial(_cluster_faults, f"The cluster at {address} failed", _RESUME)
 
-    def submit(batch: Batch) -> Callable[[], Lines]:
+    def submit(batch: Batch) -> Callable[[], list[Run]]:
         with faults():
             future = client.submit(partial(_run, name, batch), pure=False)
         return faults()(lambda: future.result())

@@ -14,7 +14,8 @@ from kmexp.core.engine.threads import using
 from kmexp.errors import KmexpError
 from kmexp.study.grid import Batch
 from kmexp.study.pools.threads import Pool
-from kmexp.study.work import Lines, Work
+from kmexp.study.records import Run
+from kmexp.study.work import Work
 
 _IDLE_SECONDS = 10  # after which a worker leaves, where the system hides its parent's death
 
@@ -34,7 +35,7 @@ def _leave_with(parent: int) -> None:
     os._exit(1)
 
 
-def _run(batch: Batch) -> Lines:
+def _run(batch: Batch) -> list[Run]:
     with using(1):
         return _work.run(batch)
 

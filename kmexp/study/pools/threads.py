@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from kmexp.core.engine.threads import using
 from kmexp.study.grid import Batch
-from kmexp.study.work import Lines, Work
+from kmexp.study.records import Run
+from kmexp.study.work import Work
 
 _AHEAD = 8  # batches for each worker: enough to keep it busy, few enough to bound the memory
 _LARGE = 500_000  # values in a data set on which one fit keeps several cores busy
@@ -17,10 +18,12 @@ _LARGE = 500_000  # values in a data set on which one fit keeps several cores bu
 
 class Pool(NamedTuple):
     workers: int
-    submit: Callable[[Batch], Callable[[], Lines]]  # returns the function that waits for the lines
+    submit: Callable[
+        [Batch], Callable[[], list[Run]]
+    ]  # returns the function that waits for the lines
 
-    def in_order(self, batches: Iterable[Batch]) -> Iterator[Lines]:
-        pending: deque[Callable[[], Lines]] = deque()
+    def in_order(self, batches: Iterable[Batch]) -> Iterator[list[Run]]:
+        pending: deque[Callable[[], list[Run]]] = deque()
         for batch in batches:
             pending.append(self.submit(batch))
             if len(pending) >= _AHEAD * self.workers:
@@ -36,7 +39,7 @@ def thread_pool(work: Work, fits: int, jobs: int) -> Iterator[Pool]:
     workers = 1 if large and fits < 2 * jobs else max(1, min(jobs, fits))
     stop = threading.Event()
 
-    def run(batch: Batch) -> Lines:
+    def run(batch: Batch) -> list[Run]:
         with using(jobs // workers, stop):
             return work.run(batch, stop)
 

@@ -1,0 +1,113 @@
+"""Writing results. They grow in a subfolder, and replace earlier ones only when they are whole."""
+
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kmexp.data.dataset import Dataset
+from kmexp.errors import KmexpError
+from kmexp.study.files.folder import UNFINISHED, locked, recover, require_free
+from kmexp.study.files.journal import Journal, open_journal
+from kmexp.study.files.manifest import POINTS, Manifest, manifest_if_readable, write_manifest
+from kmexp.study.files.moves import PLAN
+from kmexp.study.files.ownership import own_files
+from kmexp.study.files.replacement import replace_results
+from kmexp.study.files.run_tables import RunTables
+from kmexp.study.records import Run
+from kmexp.wording import option
+
+
+class Draft:
+    """Results that are being written. Any file that is put in `folder` becomes one of them."""
+
+    def __init__(self, folder: Path, manifest: Manifest, journal: Journal) -> None:
+        self.folder, self._manifest, self._journal = folder, manifest, journal
+
+    @property
+    def fits(self) -> int:
+        """How many fits are saved, with those from before an interruption."""
+        return self._journal.fits
+
+    def add(self, runs: Sequence[Run]) -> None:
+        """Append runs to runs.csv, and to centroids.csv and trace.csv if the config has them."""
+        self._journal.append(runs)
+
+    def keep_points(self, datasets: dict[str, Dataset]) -> None:
+        """Copy the clustered points of these data sets, so that the folder opens without them."""
+        arrays: dict[str, Any] = {}
+        for name, dataset in datasets.items():
+            number = list(self._manifest.data).index(name)
+            arrays[f"points{number}"] = dataset.points
+            if dataset.classes is not None:
+                arrays[f"classes{number}"] = dataset.classes
+        if arrays:
+            np.savez(self.folder / POINTS, **arrays)
+
+
+@contextmanager
+def drafting(
+    folder: Path, manifest: Manifest, *, force: bool = False, inputs: Iterable[Path] = ()
+) -> Iterator[Draft]:
+    """Yield a draft of the results, which take their place in `folder` if the block succeeds.
+
+    If the block fails, any earlier results stay whole. The draft of a study is then kept, and the
+    next call for that study resumes it. With `force`, the folder may hold another study or other
+    files. `inputs` are the files that the results were computed from, and are never replaced.
+    """
+    try:
+        _check_place(folder, inputs)
+        if not force:
+            require_free(folder, manifest)  # before the lock too, so that a refusal leaves no trace
+        folder.mkdir(parents=True, exist_ok=True)
+        with locked(folder):
+            if not force:
+                require_free(folder, manifest)
+            with _kept_if_resumable(folder, manifest) as draft:
+                yield draft
+    except OSError as error:
+        raise _unwritable(folder, error) from error
+
+
+def _check_place(folder: Path, inputs: Iterable[Path]) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise KmexpError(f"{folder} is a file, not a folder. Choose another {option('out')}.")
+    recover(folder)
+    replaced = {(folder / name).resolve() for name in own_files(folder)}
+    for path in inputs:
+        if path.resolve() in replaced:
+            raise KmexpError(f"The results would replace {path}. Choose another {option('out')}.")
+
+
+@contextmanager
+def _kept_if_resumable(folder: Path, manifest: Manifest) -> Iterator[Draft]:
+    place, resumable = folder / UNFINISHED, manifest.command == "run"
+    begun = manifest_if_readable(place)
+    if not (resumable and begun is not None and begun.is_continued_by(manifest)):
+        if place.exists():
+            shutil.rmtree(place)
+        write_manifest(place, manifest)
+    journal = None
+    try:
+        with open_journal(place, RunTables(manifest)) as journal:
+            yield Draft(place, manifest, journal)
+        replace_results(folder, manifest)
+    except BaseException:
+        # A draft that has nothing to resume would only stand in the way of the next attempt.
+        if not (resumable and (journal is None or journal.fits)) and not (folder / PLAN).exists():
+            shutil.rmtree(place, ignore_errors=True)
+        raise
+
+
+def _unwritable(folder: Path, error: OSError) -> KmexpError:
+    """The error names the user's file, rather than its copy in the draft."""
+    paths = [Path(name) for name in (error.filename, error.filename2) if name]
+    place = next((path for path in paths if UNFINISHED not in path.parts), folder)
+    return KmexpError(
+        f"Cannot write to {place}: {error.strerror or error}. Any earlier results are unchanged. "
+        "Close any program that has it open, or mend the fault, and try again; a study goes on "
+        f"from the fits already saved. Or choose another {option('out')}."
+    )

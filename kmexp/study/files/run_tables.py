@@ -1,0 +1,55 @@
+"""Turning the records of fits into the lines of runs.csv, centroids.csv and trace.csv."""
+
+from collections.abc import Iterable
+from itertools import groupby
+from operator import attrgetter
+
+from kmexp.data.tables.export import escaped
+from kmexp.study.files.manifest import CENTROIDS, RUNS, TRACE, Manifest
+from kmexp.study.records import AGREEMENT, Run, Setting
+
+OUTCOME = ("seed", "iterations", "stop", "sse", "cost")
+
+
+class RunTables:
+    """The CSV files that one study writes. Each method returns text for each file, by its name."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        self._config, self._data = manifest.config, manifest.data
+        labelled = any(facts.true_k is not None for facts in manifest.data.values())
+        self._scores = [*self._config.indices, *(AGREEMENT if labelled else ())]
+        self._columns = {RUNS: [*OUTCOME, *self._scores, "note"]}
+        if self._config.centroids:
+            self._columns[CENTROIDS] = ["cluster", "feature", "value"]
+        if self._config.trace:
+            self._columns[TRACE] = ["iteration", "sse", "cost"]
+
+    def headers(self) -> dict[str, str]:
+        keys = [*self._config.keys, "run"]
+        return {name: ",".join(keys + columns) + "\n" for name, columns in self._columns.items()}
+
+    def lines(self, runs: Iterable[Run]) -> dict[str, str]:
+        lines: dict[str, list[str]] = {RUNS: [], CENTROIDS: [], TRACE: []}
+        for setting, its_runs in groupby(runs, attrgetter("setting")):
+            shared = ",".join(escaped([str(getattr(setting, key)) for key in self._config.keys]))
+            coordinates = self._coordinates(setting) if self._config.centroids else None
+            for run in its_runs:
+                keys = f"{shared},{run.number}"
+                lines[RUNS].append(f"{keys},{self._outcome(run)}\n")
+                if coordinates:
+                    values = zip(coordinates, run.centers.ravel().tolist(), strict=True)
+                    lines[CENTROIDS] += [f"{keys},{which},{value}\n" for which, value in values]
+                for iteration, (sse, cost) in enumerate(run.trace, 1):
+                    lines[TRACE].append(f"{keys},{iteration},{sse},{cost}\n")
+        return {name: "".join(lines[name]) for name in self._columns}
+
+    def _coordinates(self, setting: Setting) -> list[str]:
+        """The `cluster` and `feature` cells that go with each coordinate of a run's centers."""
+        features = escaped(list(self._data[setting.dataset].features))
+        return [f"{cluster},{feature}" for cluster in range(setting.k) for feature in features]
+
+    def _outcome(self, run: Run) -> str:
+        scores = ["" if score is None else score for score in map(run.scores.get, self._scores)]
+        note = "; ".join(f"{index}: {text}" for index, text in run.notes.items())
+        cells = self._config.seed, run.iterations, run.stop, run.sse, run.cost, *scores
+        return ",".join([*map(str, cells), escaped([note])[0] if note else ""])
