@@ -69,11 +69,8 @@ class Results:
         results = cls(folder, read_manifest(folder))
         results._verify()
         if unfinished:
-            _log.warning(
-                "These are the earlier results in %s: a later study is unfinished. %s",
-                folder,
-                finish,
-            )
+            note = "These are the earlier results in %s: a later study is unfinished. %s"
+            _log.warning(note, folder, finish)
         return results
 
     def _verify(self) -> None:
@@ -143,9 +140,7 @@ class Results:
         return self._work_on(row["dataset"]).prepared(row["dataset"], row["metric"])[0]
 
     def _repeat(self, row: Row) -> KMeansResult:
-        cells: dict[str, Any] = {
-            k: int(row[k]) if k in _WHOLE else row[k] for k in self.config.keys
-        }
+        cells: Any = {key: int(row[key]) if key in _WHOLE else row[key] for key in self.config.keys}
         fit = self._work_on(row["dataset"]).fit(Setting(**cells), int(row["run"]))
         if not math.isclose(fit.cost, row["cost"], rel_tol=1e-9):
             raise KmexpError(

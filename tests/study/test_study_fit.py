@@ -8,6 +8,7 @@ from sklearn import metrics
 
 from kmexp.data.catalogue.sets import load
 from kmexp.errors import KmexpError
+from kmexp.study.files.ownership import record
 from kmexp.study.fit import fit_table
 from kmexp.study.fit_summary import fit_json, fit_text
 from kmexp.study.structure import find_structure
@@ -43,7 +44,7 @@ def test_the_command_prints_json_and_writes_labels_and_a_report(cli, blobs):
 
 
 def test_a_refit_replaces_its_own_output_and_nothing_else(blobs, contents):
-    fit(blobs, k=[2]).record(Path("out/report.md"))
+    record(fit(blobs, k=[2]).folder, ["report.md"])
     for name in "report.md", "notes.txt":
         Path("out", name).write_bytes(b"text")
     before = contents(Path("out"))

@@ -1,5 +1,6 @@
 """Writing results. They grow in a subfolder, and replace earlier ones only when they are whole."""
 
+import logging
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,15 +11,16 @@ import numpy as np
 
 from kmexp.data.dataset import Dataset
 from kmexp.errors import KmexpError
-from kmexp.study.files.folder import UNFINISHED, locked, recover, require_free
+from kmexp.study.files.folder import UNFINISHED, check_folder, locked
 from kmexp.study.files.journal import Journal, open_journal
 from kmexp.study.files.manifest import POINTS, Manifest, manifest_if_readable, write_manifest
-from kmexp.study.files.moves import PLAN
-from kmexp.study.files.ownership import own_files
+from kmexp.study.files.moves import PLAN, undo_moves
 from kmexp.study.files.replacement import replace_results
 from kmexp.study.files.run_tables import RunTables
 from kmexp.study.records import Run
 from kmexp.wording import option
+
+_log = logging.getLogger(__name__)
 
 
 class Draft:
@@ -55,38 +57,29 @@ def drafting(
     """Yield a draft of the results, which take their place in `folder` if the block succeeds.
 
     If the block fails, any earlier results stay whole. The draft of a study is then kept, and the
-    next call for that study resumes it. With `force`, the folder may hold another study or other
-    files. `inputs` are the files that the results were computed from, and are never replaced.
+    next call for that study resumes it. `force` and `inputs` are as for `check_folder`.
     """
+    study = manifest if manifest.command == "run" else None
     try:
-        _check_place(folder, inputs)
-        if not force:
-            require_free(folder, manifest)  # before the lock too, so that a refusal leaves no trace
+        # The first check comes before the lock, so that a refusal leaves no trace.
+        check_folder(folder, study, force=force, inputs=inputs)
         folder.mkdir(parents=True, exist_ok=True)
         with locked(folder):
-            if not force:
-                require_free(folder, manifest)
-            with _kept_if_resumable(folder, manifest) as draft:
+            undo_moves(folder)
+            check_folder(folder, study, force=force)
+            with _kept_if_resumable(folder, manifest, resumable=study is not None) as draft:
                 yield draft
     except OSError as error:
         raise _unwritable(folder, error) from error
 
 
-def _check_place(folder: Path, inputs: Iterable[Path]) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise KmexpError(f"{folder} is a file, not a folder. Choose another {option('out')}.")
-    recover(folder)
-    replaced = {(folder / name).resolve() for name in own_files(folder)}
-    for path in inputs:
-        if path.resolve() in replaced:
-            raise KmexpError(f"The results would replace {path}. Choose another {option('out')}.")
-
-
 @contextmanager
-def _kept_if_resumable(folder: Path, manifest: Manifest) -> Iterator[Draft]:
-    place, resumable = folder / UNFINISHED, manifest.command == "run"
+def _kept_if_resumable(folder: Path, manifest: Manifest, resumable: bool) -> Iterator[Draft]:
+    place = folder / UNFINISHED
     begun = manifest_if_readable(place)
     if not (resumable and begun is not None and begun.is_continued_by(manifest)):
+        if resumable and begun is not None and begun.config == manifest.config:
+            _log.info("Starting over, as the saved fits come from other code or other data.")
         if place.exists():
             shutil.rmtree(place)
         write_manifest(place, manifest)
@@ -97,7 +90,8 @@ def _kept_if_resumable(folder: Path, manifest: Manifest) -> Iterator[Draft]:
         replace_results(folder, manifest)
     except BaseException:
         # A draft that has nothing to resume would only stand in the way of the next attempt.
-        if not (resumable and (journal is None or journal.fits)) and not (folder / PLAN).exists():
+        has_fits = resumable and (journal is None or journal.fits > 0)
+        if not has_fits and not (folder / PLAN).exists():
             shutil.rmtree(place, ignore_errors=True)
         raise
 

@@ -1,6 +1,7 @@
 """A results folder: whether a study may be written to it, and the lock that keeps others out."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,19 +11,23 @@ from kmexp.errors import KmexpError
 from kmexp.files import TEMPORARY_SUFFIX
 from kmexp.study.files.manifest import MANIFEST, Manifest, manifest_if_readable
 from kmexp.study.files.moves import PLAN, undo_moves
-from kmexp.study.files.ownership import OWN_FILES
+from kmexp.study.files.ownership import OWN_FILES, own_files
 from kmexp.wording import listing, option
 
 UNFINISHED = "kmexp-unfinished"  # the subfolder in which a study grows
 _LOCK = ".kmexp-lock"
-# File managers leave these in any folder that they show.
-_CLUTTER = {".ds_store", ".localized", "icon\r", "thumbs.db", "ehthumbs.db", "desktop.ini"}
-_CLUTTER |= {".directory", ".gitkeep", ".ipynb_checkpoints"}
+# File managers and other tools leave these in folders unasked.
+_CLUTTER = {".ds_store", ".localized", "icon\r", ".directory", ".gitkeep", ".ipynb_checkpoints"}
+_CLUTTER |= {"thumbs.db", "ehthumbs.db", "desktop.ini"}
 
 
 def is_clutter(path: Path) -> bool:
-    """Whether a file is one that other programs leave behind unasked, such as .DS_Store."""
-    return path.name.casefold() in _CLUTTER or path.name.startswith("._")
+    """Whether a file is neither a result nor the user's work, as .DS_Store and the lock are."""
+    return (
+        path.name.casefold() in {*_CLUTTER, _LOCK, OWN_FILES, UNFINISHED}
+        or path.name.startswith("._")
+        or path.suffix == TEMPORARY_SUFFIX
+    )
 
 
 @contextmanager
@@ -46,13 +51,35 @@ def recover(folder: Path) -> None:
             undo_moves(folder)
 
 
-def require_free(folder: Path, manifest: Manifest) -> None:
-    """Refuse a folder that holds anything but this same study. A fit may replace any fit."""
+def check_folder(
+    folder: Path, study: Manifest | None, *, force: bool = False, inputs: Iterable[Path] = ()
+) -> None:
+    """Refuse a folder that results may not be written to. Nothing is left behind in it.
+
+    `study` is None for a fit, which may replace any other fit. With `force`, the folder may hold
+    another study or other files. `inputs` are files that the results must never replace.
+    """
+    cure = f"Choose another {option('out')}."
+    if folder.exists() and not folder.is_dir():
+        raise KmexpError(f"{folder} is a file, not a folder. {cure}")
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise KmexpError(f"Cannot write to {folder}: {nearest} is no writable folder. {cure}")
+    recover(folder)
+    replaced = {(folder / name).resolve() for name in own_files(folder)}
+    for path in inputs:
+        if path.resolve() in replaced:
+            raise KmexpError(f"The results would replace {path}. {cure}")
+    if not force:
+        _require_free(folder, study)
+
+
+def _require_free(folder: Path, study: Manifest | None) -> None:
     cure = f"Choose another {option('out')}, or pass {option('force', True)}"
     # An unfinished study is the later one, and whoever began it agreed to replace the other.
     place = next((p for p in (folder / UNFINISHED, folder) if (p / MANIFEST).exists()), None)
     if place is None:
-        if others := sorted(filter(_is_users, folder.glob("*"))):
+        if others := sorted(path for path in folder.glob("*") if not is_clutter(path)):
             raise KmexpError(
                 f"{folder} holds files that are not kmexp's, such as {others[0].name}. "
                 f"{cure} to write beside them."
@@ -61,21 +88,16 @@ def require_free(folder: Path, manifest: Manifest) -> None:
         raise KmexpError(
             f"{place / MANIFEST} is damaged, from a newer kmexp or not kmexp's at all. {cure}."
         )
-    elif difference := _difference(held, manifest):
+    elif difference := _difference(held, study):
         state = "a different study" if place == folder else "a different, unfinished study"
         raise KmexpError(f"{folder} holds {state}: {difference}. {cure} to replace it.")
 
 
-def _is_users(path: Path) -> bool:
-    ours = path.name in (_LOCK, OWN_FILES, UNFINISHED) or path.suffix == TEMPORARY_SUFFIX
-    return not ours and not is_clutter(path)
-
-
-def _difference(held: Manifest, wanted: Manifest) -> str | None:
+def _difference(held: Manifest, wanted: Manifest | None) -> str | None:
     """What makes the study in the folder another one, or None if it may be replaced."""
-    if held.command != wanted.command:
+    if held.command != ("fit" if wanted is None else "run"):
         return f"it was made by `kmexp {held.command}`"
-    if wanted.command == "fit":
+    if wanted is None:
         return None
     old, new = held.config, wanted.config
     if keys := [key for key in new.__struct_fields__ if getattr(old, key) != getattr(new, key)]:

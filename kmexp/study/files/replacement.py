@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from kmexp.files import TEMPORARY_SUFFIX
+from kmexp.core.engine.threads import spread
 from kmexp.study.files.folder import UNFINISHED, is_clutter
 from kmexp.study.files.journal import JOURNAL
 from kmexp.study.files.manifest import (
@@ -46,9 +46,8 @@ def replace_results(folder: Path, manifest: Manifest) -> None:
     leaving = [name for name in affected if (folder / name).exists()]
     reasons = {name: _reason_to_keep(folder, name, own, earlier) for name in leaving}
     spares = {name: spare_name(folder, name) for name in leaving if reasons[name]}
-    for (
-        name
-    ) in leaving:  # Windows refuses even this if the file is open, and then nothing has moved
+    # Windows refuses even this if a file is open in another program, and then nothing has moved.
+    for name in leaving:
         (folder / name).replace(folder / name)
     move_all(
         folder,
@@ -68,18 +67,16 @@ def replace_results(folder: Path, manifest: Manifest) -> None:
 
 def _checksums(draft: Path) -> dict[str, str]:
     """The checksum of each result file in the draft."""
-    return {
-        path.name: file_checksum(path)
+    names = [
+        path.name
         for path in sorted(draft.iterdir())
-        if path.is_file()
-        and path.name not in (JOURNAL, MANIFEST, OWN_FILES)
-        and path.suffix != TEMPORARY_SUFFIX
-        and not is_clutter(path)
-    }
+        if path.is_file() and path.name not in (JOURNAL, MANIFEST) and not is_clutter(path)
+    ]
+    return dict(zip(names, spread(lambda name: file_checksum(draft / name), names), strict=True))
 
 
 def _reason_to_keep(folder: Path, name: str, own: set[str], earlier: Manifest | None) -> str | None:
-    """Why a file that is in the way must be set aside, or None if it holds nothing of the user's."""
+    """Why a file that is in the way must be set aside, or None if it may be removed."""
     if name not in {*own, OWN_FILES} or not (folder / name).is_file():
         return "was not written by kmexp"
     if earlier is not None and name in earlier.files:
@@ -88,11 +85,8 @@ def _reason_to_keep(folder: Path, name: str, own: set[str], earlier: Manifest | 
 
 
 def _tell_of_other_data(folder: Path, earlier: Manifest, later: Manifest) -> None:
-    (entry,), (before,), (now,) = (
-        earlier.config.datasets,
-        earlier.data.values(),
-        later.data.values(),
-    )
+    entry = earlier.config.datasets[0]
+    (before,), (now,) = earlier.data.values(), later.data.values()
     if before.checksum != now.checksum:
         _log.warning(
             "Replaced the earlier fit in %s, which was of other data: %s, with %s of %s.",

@@ -18,9 +18,7 @@ _LARGE = 500_000  # values in a data set on which one fit keeps several cores bu
 
 class Pool(NamedTuple):
     workers: int
-    submit: Callable[
-        [Batch], Callable[[], list[Run]]
-    ]  # returns the function that waits for the lines
+    submit: Callable[[Batch], Callable[[], list[Run]]]  # returns a function that awaits the runs
 
     def in_order(self, batches: Iterable[Batch]) -> Iterator[list[Run]]:
         pending: deque[Callable[[], list[Run]]] = deque()
