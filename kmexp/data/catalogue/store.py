@@ -3,46 +3,55 @@
 import hashlib
 import logging
 import os
+import re
 from functools import cache
 from pathlib import Path
 
 from kmexp.errors import KmexpError
 from kmexp.files import replacing
+from kmexp.wording import option
+
+# This matches "user:password@", even if the password holds / or @, and a URL's lone "token@".
+_CREDENTIALS = re.compile(r"^(\s*\w+://)?+(?:[^/]*:.*|(?<=/)[^/]*)@", re.DOTALL)
 
 
 class Unavailable(KmexpError):
-    """One source failed. Another may work."""
+    """A file could not be had from one place. Another place may have it."""
 
 
 class Store:
-    """Files are named by their URLs, and kept under the URLs' last parts."""
+    """The data folder and its mirror. A file is known by its URL, whose last part is its name."""
 
     def __init__(self, mirror: str | Path | None = None, folder: str | Path | None = None) -> None:
         self.mirror = str(mirror or os.environ.get("KMEXP_MIRROR", ""))
         self.folder = Path(folder or os.environ.get("KMEXP_DATA_DIR") or "data").expanduser()
 
     def path(self, url: str) -> Path:
+        """Return the place where the file is kept, whether or not it is there yet."""
         return self.folder / url.rpartition("/")[2]
 
     def cached(self, url: str) -> bytes | None:
-        """The file's bytes, unless it is missing or damaged."""
+        """Return the file's bytes, or None if it is missing or damaged."""
         path = self.path(url)
         if path.is_file() and _digest(content := path.read_bytes()) == _expected(path):
             return content
         return None
 
     def fetch(self, url: str) -> bytes:
-        """Get the file from the mirror, if one is set, or else from `url`; check it and keep it."""
+        """Get the file from the mirror, if one is set, or else from `url`. Check it and keep it."""
         path = self.path(url)
-        origin = f"{self.mirror.rstrip('/')}/{path.name}" if self.mirror else url
+        address = f"{self.mirror.rstrip('/')}/{path.name}" if self.mirror else url
+        expected = _expected(path)
         try:
-            content = _read(origin)
+            content = _read_checked(address, expected)
         except KmexpError as error:
-            raise Unavailable(f"{origin}: {error}") from error
-        found, expected = _digest(content), _expected(path)
-        if found != expected:
-            kind = "a web page" if content.lstrip().startswith(b"<") else "the wrong bytes"
-            raise Unavailable(f"{origin}: {kind}, with checksum {found} and not {expected}")
+            shown = _CREDENTIALS.sub(r"\1***@", address)
+            raise Unavailable(f"{shown}: {error}") from None
+        self._keep(url, content)
+        return content
+
+    def _keep(self, url: str, content: bytes) -> None:
+        path = self.path(url)
         try:
             if path.is_file() and (old := path.read_bytes()) != content:
                 # It may be the user's own file of the same name.
@@ -53,17 +62,16 @@ class Store:
                 )
             _write(path, content)
         except OSError as error:
-            if self.cached(url) is None:  # or else another process has just written it
+            if self.cached(url) is None:  # Otherwise another process has just written it.
                 raise KmexpError(
                     f"Cannot write to the data folder {self.folder}: {error.strerror}. "
-                    "Choose another with --data-dir or KMEXP_DATA_DIR."
+                    f"Choose another with {option('data_dir')} or KMEXP_DATA_DIR."
                 ) from error
-        return content
 
 
 @cache
 def checksums() -> dict[str, str]:
-    """The SHA-256 of every file that the catalogue names."""
+    """Return the SHA-256 of every file that the catalogue names."""
     words = Path(__file__).with_name("SHA256SUMS").read_text(encoding="ascii").split()
     return dict(zip(words[1::2], words[::2], strict=True))
 
@@ -74,15 +82,20 @@ def _expected(path: Path) -> str:
     return checksums()[path.name]
 
 
-def _read(origin: str) -> bytes:
-    if "://" in origin:
-        from kmexp.data.catalogue.download import download  # requests is slow to import
+def _read_checked(address: str, expected: str) -> bytes:
+    if "://" in address:
+        from kmexp.data.catalogue.download import download  # requests is slow to import.
 
-        return download(origin)
-    try:
-        return Path(origin).expanduser().read_bytes()
-    except OSError as error:
-        raise KmexpError(error.strerror) from error
+        content = download(address, lambda content: _digest(content) == expected)
+    else:
+        try:
+            content = Path(address).expanduser().read_bytes()
+        except OSError as error:
+            raise KmexpError(error.strerror) from None
+    if (found := _digest(content)) != expected:
+        kind = "a web page" if content.lstrip().startswith(b"<") else "the wrong bytes"
+        raise KmexpError(f"{kind}, with checksum {found} and not {expected}")
+    return content
 
 
 def _write(path: Path, content: bytes) -> None:
