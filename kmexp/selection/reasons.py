@@ -1,0 +1,63 @@
+"""Saying what was chosen and why, and what gives cause for doubt."""
+
+from collections.abc import Iterator
+
+from kmexp.data.preparation import Preparation
+from kmexp.selection.choice import GROUPS, NO_GROUPS, Options
+from kmexp.selection.decide import Decision
+from kmexp.selection.views import ALIKE
+from kmexp.wording import listing, option
+
+_FEWEST_TO_TELL = 20  # rows
+
+_SCALED = {
+    "none": "The columns are not scaled",
+    "standard": "The columns are standardised",
+    "minmax": "The columns are scaled to their ranges",
+}
+
+
+def reason(decision: Decision, preparation: Preparation, options: Options) -> str:
+    """One line on the scale and on k."""
+    scaled = _SCALED.get(preparation.scale, _SCALED["standard"])
+    if preparation.logged:
+        scaled += f" after taking logarithms of {listing(map(repr, preparation.logged), 4)}"
+    return f"{scaled}, {_why_scaled(decision, preparation, options)}; {_why_k(decision, options)}."
+
+
+def _why_scaled(decision: Decision, preparation: Preparation, options: Options) -> str:
+    view = decision.search.view
+    if options.scale != "auto":
+        return "as asked"
+    if options.metric in ("canberra", "cosine", "pearson", "spearman"):
+        return f"since the {options.metric} distance depends on the origin"
+    if preparation.logged:
+        return "since those amounts are skewed"
+    if preparation.scale == "none" and view.spread_ratio <= ALIKE:
+        return "since their spreads are alike"
+    if preparation.scale != "none" and view.spread_ratio > ALIKE:
+        times = f"{view.spread_ratio:,.0f}" if view.spread_ratio < 1e9 else "billions of"
+        return f"since the widest spreads {times} times as far as the narrowest"
+    return "since that shows the groups most clearly"
+
+
+def _why_k(decision: Decision, options: Options) -> str:
+    if options.k is not None and len(options.k) == 1:
+        return f"k = {decision.k}, as asked"
+    among = "" if options.k is None else ", of those asked for,"
+    if decision.verdict == GROUPS:
+        return f"k = {decision.k}{among} has the best mix of valleys between clusters and an elbow"
+    return f"k = {decision.k}{among} gives the slices that change least when rows are resampled"
+
+
+def doubts(decision: Decision, options: Options) -> Iterator[str]:
+    """The warnings that go with a decision."""
+    if len(decision.search.view.rows) < _FEWEST_TO_TELL:
+        yield "There are too few rows to be sure of the verdict."
+    elif decision.verdict != NO_GROUPS and options.k is not None:
+        if decision.verdict == GROUPS and (k := decision.best.k) != decision.k:
+            effect = "split" if decision.k > k else "merge"
+            yield (
+                f"The rows fall most clearly into {k} groups, so these {decision.k} clusters "
+                f"{effect} some of them. Leave out {option('k')} to get those groups."
+            )

@@ -1,0 +1,103 @@
+"""The merit of each k in one view of the rows, and the search for the highest."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from kmexp.core.engine.arrays import Ints
+from kmexp.selection.ladder import EVERY_K_UP_TO, Ladder
+from kmexp.selection.valleys import valley_count
+from kmexp.selection.views import View
+from kmexp.selection.wild import FEWEST_IN_A_GROUP
+
+_TOP_PER_ROOT = 3  # the ladder first has this many times the root of the rows
+_SHARPEST_KEPT = 3  # between two rungs, only the sharpest elbows have their valleys measured
+_LEAST_GAIN = 0.01
+
+
+class Trial(NamedTuple):
+    """One fit of a view, judged. Clusters of a few stray rows do not count toward k."""
+
+    view: View
+    k: int
+    labels: Ints  # of the view's rows; −1 for strays
+    valleys: float
+    elbow: float
+    fitted_k: int  # strays' clusters included
+
+    @property
+    def merit(self) -> float:
+        """About the logarithm of valleys times elbow, but defined for any count of valleys."""
+        return math.asinh(self.valleys) + math.log(self.elbow) - self.view.handicap
+
+
+class Search:
+    """Tries every small k, and larger ones wherever the rungs of the ladder look promising."""
+
+    def __init__(self, view: View, seed: int) -> None:
+        self.view, rows = view, len(view.points)
+        most = rows // 2 + 1
+        top = min(int(_TOP_PER_ROOT * math.sqrt(rows)), most)
+        while True:
+            self._ladder = Ladder(view.points, top, seed)
+            self._trials: dict[int, Trial] = {}
+            self.best = max(map(self._trial, self._promising()), key=lambda trial: trial.merit)
+            if 2 * self.best.fitted_k <= top or top == most:
+                return
+            top = min(2 * top, most)
+
+    def at(self, k: int) -> Trial | None:
+        """The best trial with k clusters, or None if k lies beyond the ladder."""
+        if not 2 <= k <= self._ladder.top:
+            return None
+        fitted_k, found = k, []
+        while fitted_k <= self._ladder.top and len(self._real(fitted_k)) <= k:
+            found.append(fitted_k)
+            fitted_k += 1
+        trials = [self._trial(each) for each in found if len(self._real(each)) == k]
+        return max(trials, key=lambda trial: trial.merit, default=None)
+
+    def _promising(self) -> list[int]:
+        rungs = self._ladder.rungs
+        ks = [k for k in rungs[1:-1] if k <= EVERY_K_UP_TO] or [self._ladder.top]
+        steps = [step for step in zip(rungs, rungs[1:], rungs[2:]) if step[1] > EVERY_K_UP_TO]
+        rough = {step: self._judged(*step).merit + self.view.handicap for step in steps}
+        if rough and max(rough.values()) > 0:
+            below, _, above = max(rough, key=rough.__getitem__)
+            between = range(below, min(above + 1, self._ladder.top))
+            ks += sorted(between, key=lambda k: -self._elbow(k - 1, k, k + 1))[:_SHARPEST_KEPT]
+        return ks
+
+    def _trial(self, k: int) -> Trial:
+        if k not in self._trials:
+            self._trials[k] = self._judged(k - 1, k, k + 1)
+        return self._trials[k]
+
+    def _judged(self, below: int, k: int, above: int) -> Trial:
+        fit, real = self._ladder[k], self._real(k)
+        numbers = np.full(k, -1)
+        numbers[real] = range(len(real))
+        labels = numbers[fit.labels]
+        valleys = -math.inf
+        if len(real) > 1:
+            kept = labels >= 0
+            valleys = valley_count(self.view.points[kept], labels[kept], fit.centers[real])
+        return Trial(self.view, len(real), labels, valleys, self._elbow(below, k, above), k)
+
+    def _real(self, k: int) -> Ints:
+        """The clusters that are too large to be strays, given the size of the others."""
+        sizes = np.bincount(self._ladder[k].labels)
+        return np.flatnonzero(sizes >= min(FEWEST_IN_A_GROUP, sizes.mean() / FEWEST_IN_A_GROUP))
+
+    def _elbow(self, below: int, k: int, above: int) -> float:
+        """How many times faster the SSE falls before k than after it, on logarithmic axes."""
+        if above > self._ladder.top:
+            return 1.0
+        floor = 1e-12 * self._ladder[1].sse
+
+        def gain(fewer: int, more: int) -> float:
+            ratio = (self._ladder[fewer].sse + floor) / (self._ladder[more].sse + floor)
+            return max(math.log(ratio) / math.log(more / fewer), _LEAST_GAIN)
+
+        return gain(below, k) / gain(k, above)

@@ -1,0 +1,66 @@
+"""Are there groups that k-means cuts across, such as rings, moons or bands?
+
+Rows that are among each other's nearest neighbours are linked. What hangs together is a part,
+whatever its shape.
+"""
+
+import numpy as np
+
+from kmexp.core.engine.arrays import Floats, Ints
+from kmexp.core.geometry.metrics import METRICS
+from kmexp.selection.shims import cluster_means, nearest
+
+_MOST_ROWS = 1500
+_NEIGHBOURS = 10
+_THINNED = (0.0, 0.1, 0.2)  # shares of the loneliest rows to leave out, since they form bridges
+_SMALLEST_PART = 0.05
+_FEWEST_IN_A_PART = 15
+_NOTICEABLE = 0.05  # a share of the rows
+_SHARP_ELBOW = 2.0
+
+
+def cuts_across_parts(points: Floats, labels: Ints, elbow: float) -> bool:
+    """Whether the rows form parts that no centers can describe, and the labels slice them.
+
+    A part may also be several groups that touch. Then the labels mix no parts, and the SSE has a
+    sharp `elbow`.
+    """
+    step = -(-len(points) // _MOST_ROWS)
+    points, labels = points[labels >= 0][::step], labels[labels >= 0][::step]
+    if len(points) < 2 * _FEWEST_IN_A_PART or points.shape[1] == 1:
+        return False
+    distances = METRICS["euclidean"].pairwise(points, points)
+    reach = np.partition(distances, _NEIGHBOURS, axis=1)[:, _NEIGHBOURS]
+    links = np.array(np.nonzero(distances <= np.minimum(reach, reach[:, None])))
+    for share in _THINNED:
+        kept = reach <= np.sort(reach)[int((1 - share) * (len(reach) - 1))]
+        parts = _components(len(points), *links[:, kept[links].all(axis=0)])
+        large = np.bincount(parts)[parts] >= max(_SMALLEST_PART * len(parts), _FEWEST_IN_A_PART)
+        names, parts = np.unique(parts[large], return_inverse=True)
+        if len(names) > 1 and _not_round(points[large], parts):
+            sliced, mixed = _strays(parts, labels[large]), _strays(labels[large], parts)
+            if sliced > _NOTICEABLE and (mixed > _NOTICEABLE or elbow < _SHARP_ELBOW):
+                return True
+    return False
+
+
+def _components(count: int, first: Ints, second: Ints) -> Ints:
+    """The lowest row that each row is linked to, directly or not. Links are given both ways."""
+    roots = np.arange(count)
+    while (roots[first] != roots[second]).any():
+        np.minimum.at(roots, roots[first], roots[second])
+        roots = roots[roots[roots]]
+    return roots
+
+
+def _not_round(points: Floats, parts: Ints) -> bool:
+    """Whether many rows lie nearer to the middle of another part than to that of their own."""
+    found = nearest(points, cluster_means(points, parts)).labels
+    return bool((found != parts).mean() > _NOTICEABLE)
+
+
+def _strays(groups: Ints, labels: Ints) -> float:
+    """The share of rows that do not have the commonest label of their group."""
+    counts = np.zeros((groups.max() + 1, labels.max() + 1))
+    np.add.at(counts, (groups, labels), 1)
+    return float(1 - counts.max(axis=1).sum() / len(groups))
