@@ -133,7 +133,7 @@ def test_distances_equal_scipy(metric):
 def test_breaking_off_for_ctrl_c_changes_nothing(module, features, monkeypatch):
     points = blobs(np.random.default_rng(6), 5000, features, spread=5)
     whole = kmexp.kmeans(points, 9, init="random")
-    monkeypatch.setattr(f"kmexp.core.{module}._TERMS_PER_CALL", 200_000)
+    monkeypatch.setattr(f"kmexp.core.kmeans.{module}.TERMS_PER_CALL", 200_000)
     in_pieces = kmexp.kmeans(points, 9, init="random")
     np.testing.assert_array_equal(in_pieces.labels, whole.labels)
     assert in_pieces.iterations == whole.iterations

@@ -15,7 +15,7 @@ from kmexp.data.catalogue.sets import load
 
 
 def start(points, name, k, metric="euclidean", seed=3, run=2):
-    return STARTS[name](Request(Space(points, metric), k, "mean", seed, run, None))
+    return STARTS[name](Request(Space(points, metric), k, "mean", (seed, run), None))
 
 
 @pytest.mark.parametrize("metric", METRICS)

@@ -2,9 +2,13 @@
 
 import ctypes
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from numpy.typing import NDArray
+
+from kmexp.errors import OUT_OF_MEMORY, KmexpError
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
@@ -18,3 +22,12 @@ def aligned_zeros(*shape: int) -> Floats:
     buffer = np.zeros(size + _CACHE_LINE)
     skip = -(ctypes.addressof(ctypes.c_char.from_buffer(buffer.data)) // 8) % _CACHE_LINE
     return buffer[skip : skip + size].reshape(shape)
+
+
+@contextmanager
+def reporting_memory() -> Iterator[None]:
+    """Turn running out of memory in the block into a KmexpError."""
+    try:
+        yield
+    except MemoryError as error:
+        raise KmexpError(OUT_OF_MEMORY) from error

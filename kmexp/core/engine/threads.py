@@ -1,46 +1,62 @@
-"""Spreading one fit or index over the cores. Results never depend on how many there are."""
+"""Spreads one fit or index over the cores. Results never depend on the number of threads."""
 
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import TypeVar
+
+from kmexp.core.engine.counts import as_count
+from kmexp.core.engine.thread_limits import cores, default_threads
+
+__all__ = ["cores", "offer", "raise_if_stopped", "ranges", "spread", "threads", "using"]
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# A task of this many coordinate terms takes about half a millisecond: long enough to be worth
-# waking a thread for, and short enough for Ctrl-C.
+# A task of this many coordinate terms takes about half a millisecond, which is long enough to be
+# worth waking a thread for.
 TASK_TERMS = 4_000_000
 
+# A kernel returns to Python after about this many terms, so that Ctrl-C is heard.
+TERMS_PER_CALL = 2_000_000_000
+
 _limit: ContextVar[int | None] = ContextVar("limit", default=None)
-_stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
+_stops: ContextVar[tuple[threading.Event, ...]] = ContextVar("stops", default=())
 
 
-def cores() -> int:
-    """How many cores this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
-def threads() -> int:
-    """How many threads a fit or an index may use here."""
-    return _limit.get() or cores()
+def threads(most: int | None = None) -> int:
+    """Return how many threads may work here: at least 1, and no more than the cores or `most`."""
+    limit = _limit.get()
+    if limit == 1 or (most is not None and most <= 1):
+        return 1
+    allowed = default_threads() if limit is None else min(limit, cores())
+    return min(allowed, most or allowed)
 
 
 @contextmanager
-def using(count: int, stop: threading.Event | None = None) -> Iterator[None]:
-    """Give each fit and index in the block `count` threads, and end them once `stop` is set."""
-    limit_token, stop_token = _limit.set(count), _stop.set(stop or _stop.get())
+def using(count: int | None, stop: threading.Event | None = None) -> Iterator[None]:
+    """Give each fit and index in the block up to `count` threads. None keeps the present limit.
+
+    Once `stop` is set, or that of an enclosing block, the work raises KeyboardInterrupt.
+    """
+    limit_token = _limit.set(_limit.get() if count is None else as_count(count, "threads"))
+    stops_token = _stops.set(_stops.get() if stop is None else (*_stops.get(), stop))
     try:
         yield
     finally:
         _limit.reset(limit_token)
-        _stop.reset(stop_token)
+        _stops.reset(stops_token)
+
+
+def raise_if_stopped() -> None:
+    """Raise KeyboardInterrupt if the `stop` of any enclosing `using` block is set."""
+    for stop in _stops.get():
+        if stop.is_set():
+            raise KeyboardInterrupt
 
 
 def ranges(count: int, terms_each: int) -> list[tuple[int, int]]:
@@ -53,47 +69,48 @@ def ranges(count: int, terms_each: int) -> list[tuple[int, int]]:
 
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
-    """A pool for each process, since a forked child inherits no threads."""
+    """Each process needs its own pool, since a forked child inherits no threads."""
     return ThreadPoolExecutor(cores(), thread_name_prefix="kmexp")
 
 
-def _heed(stop: threading.Event | None) -> None:
-    if stop is not None and stop.is_set():
-        raise KeyboardInterrupt
-
-
-def join_in(work: Callable[[int], None], count: int) -> None:
-    """Call `work(0)` here, and offer `work(1)` and on to helpers, which may come too late."""
-    _heed(_stop.get())
-    for number in range(1, count):
-        _pool(os.getpid()).submit(work, number)
-    work(0)
+def offer(work: Callable[[Item], None], argument: Item) -> Future[None]:
+    """Have another thread call `work(argument)` in this context, whenever one is free."""
+    return _pool(os.getpid()).submit(copy_context().run, work, argument)
 
 
 def spread(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`task` of each item, in order, computed by this thread and its helpers."""
-    stop = _stop.get()
-    if len(items) == 1:
-        _heed(stop)
-        return [task(items[0])]
+    """Return `task(item)` for each item, in order, computed by this thread and others.
+
+    The tasks divide the thread limit between them. If this thread is interrupted, the fits and
+    indices that the others are computing end too.
+    """
+    workers = threads(most=len(items))
     results: dict[int, Result] = {}
     waiting = list(range(len(items)))[::-1]
 
-    def work() -> None:
-        while True:
-            _heed(stop)
-            try:
-                number = waiting.pop()
-            except IndexError:
-                return
-            results[number] = task(items[number])
+    def work(_: object) -> None:
+        try:
+            while True:
+                raise_if_stopped()
+                try:
+                    number = waiting.pop()
+                except IndexError:
+                    return
+                results[number] = task(items[number])
+        finally:
+            waiting.clear()
 
-    helpers = [_pool(os.getpid()).submit(work) for _ in range(min(len(items), threads()) - 1)]
-    try:
-        work()
-    finally:
-        waiting.clear()
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    if workers == 1:
+        work(None)
+    else:
+        abandoned = threading.Event()
+        with using(max(1, threads() // workers), abandoned):
+            try:
+                others = [offer(work, None) for _ in range(workers - 1)]
+                work(None)
+                for other in others:
+                    if not other.cancel():
+                        other.result()
+            finally:
+                abandoned.set()
     return [results[number] for number in range(len(items))]

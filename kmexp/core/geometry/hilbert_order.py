@@ -18,7 +18,7 @@ _MOST_FEATURES = 8
 _CROWD = 512  # this many rows in one cell get a curve of their own
 
 
-def curve_order(points: Floats, extent: Extent, unit_free: bool) -> Ints:
+def hilbert_order(points: Floats, extent: Extent, unit_free: bool) -> Ints:
     """The rows along the curve. With `unit_free`, narrow features count as much as wide ones."""
     spans = extent.high - extent.low
     widest = spans.max()
@@ -39,7 +39,7 @@ def curve_order(points: Floats, extent: Extent, unit_free: bool) -> Ints:
     for cell in set(probes[1:][probes[1:] == probes[:-1]].tolist()):
         start, end = keys.searchsorted([cell << _ROW_BITS, (cell << _ROW_BITS) + len(points)])
         crowd = points.take(order[start:end], axis=0)
-        order[start:end] = order[start:end][curve_order(crowd, extent_of(crowd), unit_free)]
+        order[start:end] = order[start:end][hilbert_order(crowd, extent_of(crowd), unit_free)]
     return order
 
 

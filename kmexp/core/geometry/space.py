@@ -8,12 +8,12 @@ from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.core.engine.lazy import lazy
 from kmexp.core.geometry.brute_force import Nearest, nearest_centers
 from kmexp.core.geometry.distances import CANBERRA
-from kmexp.core.geometry.extent import extent_of
-from kmexp.core.geometry.hilbert_order import curve_order
+from kmexp.core.geometry.extent import Extent, extent_of
+from kmexp.core.geometry.hilbert_order import hilbert_order
 from kmexp.core.geometry.metrics import metric_named
 from kmexp.core.geometry.tree import Tree, as_blocks, tree_over
 from kmexp.core.geometry.validate import as_points, require_measurable
-from kmexp.core.kmeans.membership import rounders_for
+from kmexp.core.geometry.means import rounders_for
 from kmexp.errors import KmexpError
 
 # With more features than this, the triangle inequality assigns points faster than boxes do.
@@ -30,22 +30,32 @@ class Space:
     def __init__(self, points: Any, metric: str) -> None:
         self.metric = metric_named(metric)
         given, extent = as_points(points)
-        self.points = self.metric.embed(given)
-        self.extent = extent if self.points is given else extent_of(self.points)
+        embedded = self.metric.embed(given)
+        self._hold(embedded, extent if embedded is given else extent_of(embedded))
         require_measurable(self.extent)
+
+    def _hold(self, points: Floats, extent: Extent) -> None:
+        self.points, self.extent = points, extent
         self.size, self.features = map(int, self.points.shape)
         self.boxed = self.features <= MOST_BOXED_FEATURES
         self._known_distinct = 1
 
+    def subset(self, rows: Ints) -> "Space":
+        """Return the space of these rows, which may repeat but must not be empty."""
+        subset, points = Space.__new__(Space), self.points.take(rows, axis=0)
+        subset.metric = self.metric
+        subset._hold(points, extent_of(points))
+        return subset
+
     @lazy
-    def curve(self) -> Ints:
+    def spatial_order(self) -> Ints:
         """The rows in an order that keeps neighbours together."""
-        return curve_order(self.points, self.extent, unit_free=self.metric.formula == CANBERRA)
+        return hilbert_order(self.points, self.extent, unit_free=self.metric.formula == CANBERRA)
 
     @lazy
     def rows(self) -> Ints:
         """The row at each position."""
-        return self.curve if self.boxed else np.arange(self.size)
+        return self.spatial_order if self.boxed else np.arange(self.size)
 
     @lazy
     def arranged(self) -> Floats:

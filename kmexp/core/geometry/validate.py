@@ -1,12 +1,12 @@
 """Turning what callers pass into the arrays and numbers that the kernels take."""
 
 import math
-import operator
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 
-from kmexp.core.engine.arrays import Floats, Ints
+from kmexp.core.engine.arrays import Floats
 from kmexp.core.geometry.extent import Extent, extent_of
 from kmexp.errors import KmexpError
 from kmexp.limits import MAX_FEATURES, MAX_ROWS, check_limit
@@ -91,50 +91,30 @@ def _column_name(values: Any, column: int) -> str:
     return repr(str(values.columns[column])) if hasattr(values, "columns") else str(column)
 
 
-def as_labels(values: Any) -> Ints:
-    """Number any values that can be compared for equality from 0 up, leaving no gap."""
-    if isinstance(values, list | tuple):  # NumPy would merge 1 with "1", and split tuples
-        return _number_objects(values)
-    labels = np.asarray(values)
-    if labels.ndim == 2 and labels.shape[1] == 1:
-        labels = labels[:, 0]
-    if labels.ndim != 1:
-        raise KmexpError(f"The labels must be one value per point, not of shape {labels.shape}.")
-    if labels.dtype.kind == "O":
-        return _number_objects(labels.tolist())
-    if labels.dtype.kind in "biu":
-        if len(labels) and labels.min() >= 0 and labels.max() <= len(labels):
-            labels = labels.astype(np.intp)
-            used = np.bincount(labels) > 0
-            return labels if used.all() else (np.cumsum(used) - 1)[labels]
-    elif (missing := labels != labels).any():
-        raise _missing_label(int(missing.argmax()))
-    return np.unique(labels, return_inverse=True)[1]
+def require_one_each(labels: int, points: int) -> None:
+    """Refuse a number of labels that is not the number of points."""
+    if labels != points:
+        raise KmexpError(f"There are {labels:,} labels for {points:,} points. Give one for each.")
 
 
-def _number_objects(values: Any) -> Ints:
-    try:
-        distinct = list(dict.fromkeys(values))
-        number_of = {value: number for number, value in enumerate(distinct)}.__getitem__
-    except TypeError:  # unhashable values can still be compared
-        distinct = []
-        for value in values:
-            if value not in distinct:
-                distinct.append(value)
-        number_of = distinct.index
-    labels = np.fromiter(map(number_of, values), np.intp, len(values))
-    for number, value in enumerate(distinct):
-        if value is None or str(value == value) != "True":  # NaN, NaT and pandas's NA
-            raise _missing_label(int((labels == number).argmax()))
-    return labels
+def require_features(shape: tuple[int, ...], what: str, features: int) -> None:
+    """Refuse rows that do not have this many features."""
+    if shape[1] != features:
+        raise KmexpError(f"The {what} must be rows of {features} features, not of shape {shape}.")
 
 
-def _missing_label(row: int) -> KmexpError:
-    return KmexpError(f"The label of row {row} (counted from 0) is missing. Drop or label it.")
+def as_table(values: Any, features: int, names: tuple[Hashable, ...] | None) -> Any:
+    """Turn a single row of a fit's features into a table of one row. Anything else stays as it is.
 
-
-def as_count(value: Any, name: str, least: int = 1, most: int = 2**32 - 1) -> int:
-    """A whole number within bounds."""
-    if isinstance(value, bool) or not hasattr(value, "__index__") or not least <= value <= most:
-        raise KmexpError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
-    return operator.index(value)
+    A flat sequence is a row, unless the fit has only one feature. A Series whose index holds any of
+    the features' `names` is a row too, and keeps its index as the names of the columns.
+    """
+    if isinstance(values, list | tuple):
+        values = _as_floats(values, "points")
+    if getattr(values, "ndim", None) != 1:
+        return values
+    # A lone feature that is named by a number could be mistaken for the number of a row.
+    telling = [name for name in names or () if features > 1 or isinstance(name, str)]
+    if hasattr(values, "to_frame") and any(name in values.index for name in telling):
+        return values.to_frame().T
+    return _as_floats(values, "points")[None] if features > 1 else values

@@ -10,8 +10,8 @@ from kmexp.core.geometry.brute_force import distance_table
 from kmexp.core.geometry.distances import EUCLIDEAN
 from kmexp.core.geometry.space import Space
 from kmexp.core.geometry.tree import as_blocks
-from kmexp.core.geometry.validate import as_labels
-from kmexp.core.kmeans.membership import cluster_means
+from kmexp.core.indices.labels import as_labels
+from kmexp.core.geometry.means import cluster_means
 
 
 class Truth:
@@ -22,7 +22,7 @@ class Truth:
         classes = as_labels(classes[known])
         order, sizes = _members(classes)
         self._members, self.k = (known[order], sizes), len(sizes)
-        self.centers = cluster_means(space.points[known], space.rounders, classes, self.k)
+        self.centers = cluster_means(space.points[known], classes)
         self._blocks = as_blocks(self.centers)
 
     def scores(self, labels: Ints, centers: Floats) -> dict[str, float]:

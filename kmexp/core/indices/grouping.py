@@ -29,7 +29,7 @@ def group(space: Space, labels: Ints, sizes: Ints) -> Grouping:
     starts = np.zeros(len(sizes) + 1, np.intp)
     np.cumsum((sizes + (WIDTH - 1)) // WIDTH, out=starts[1:])
     rows = np.empty(starts[-1] * WIDTH, np.intp)
-    _deal(space.curve, labels, starts * WIDTH, rows)
+    _deal(space.spatial_order, labels, starts * WIDTH, rows)
     return Grouping(as_blocks(space.points, rows), rows, starts, sizes)
 
 

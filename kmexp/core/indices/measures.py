@@ -14,16 +14,20 @@ from kmexp.core.geometry.tree import Tree, as_blocks, tree_over
 from kmexp.core.indices.extremes import CLOSEST_ACROSS, FARTHEST_WITHIN, Pair, extreme_pair
 from kmexp.core.indices.grouping import Grouping, group
 from kmexp.core.indices.sweep import Sweep, sweep_pairs
-from kmexp.core.kmeans.membership import cluster_means
+from kmexp.core.geometry.means import exact_means
 
 _TABLE_CELLS = 1_000_000
 
 
 class Measures:
-    """Of one clustering, whose labels run from 0 to k − 1 with none unused. Centers are means."""
+    """The measures of one clustering. Its centers are always the cluster means.
 
-    def __init__(self, space: Space, labels: Ints) -> None:
-        self.space, self.labels = space, labels
+    `labels` has shape (rows,) and runs from 0 to k − 1 with none unused. If the rows are a sample,
+    `weights` says how much each of them counts in a mean over points.
+    """
+
+    def __init__(self, space: Space, labels: Ints, weights: Floats | None = None) -> None:
+        self.space, self.labels, self.weights = space, labels, weights
         self.sizes = np.bincount(labels)
         self.k = len(self.sizes)
 
@@ -49,7 +53,7 @@ class Measures:
 
     @lazy
     def means(self) -> Floats:
-        return cluster_means(self.space.points, self.space.rounders, self.labels, self.k)
+        return exact_means(self.space.points, self.space.rounders, self.labels, self.sizes)
 
     @lazy
     def _aims(self) -> Floats:

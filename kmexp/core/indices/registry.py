@@ -1,18 +1,22 @@
 """The indices that need no true classes: their formulas and their names."""
 
+import reprlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from kmexp.core.engine.arrays import Floats
+from kmexp.core.engine.arrays import Floats, Ints
+from kmexp.core.engine.user_functions import call_users, name_of
 from kmexp.core.indices.measures import Measures
-from kmexp.errors import KmexpError
+from kmexp.errors import KmexpError, unknown_name
 
 # How the work grows with the points: in step with them; with their pairs, unless boxes can prune
 # those; or with their pairs.
 LINEAR, PRUNED, QUADRATIC = range(3)
+
+IndexFunction = Callable[[Floats, Ints], float]
 
 
 class Undefined(KmexpError):
@@ -21,11 +25,35 @@ class Undefined(KmexpError):
 
 @dataclass(frozen=True)
 class Index:
+    """A score of a clustering. `compute` is called only if there are two clusters or more."""
+
     name: str
     title: str
-    compute: Callable[[Measures], float]  # is given two clusters or more
+    compute: Callable[[Measures], float]
     growth: int
     higher_is_better: bool = True
+
+    @classmethod
+    def from_function(
+        cls, function: IndexFunction, higher_is_better: bool = True, name: str | None = None
+    ) -> "Index":
+        """Make an index of `function(points, labels)`, by default under the function's name.
+
+        The function gets read-only arrays of shapes (rows, features) and (rows,), and never a
+        sample. It returns a number, or NaN where the index is undefined.
+        """
+        name = name or name_of(function)
+        compute = partial(_call_function, function, name)
+        return cls(name, name, compute, LINEAR, higher_is_better)
+
+
+def _call_function(function: IndexFunction, name: str, measures: Measures) -> float:
+    value = call_users(function, f"The index {name}", measures.space.points, measures.labels)
+    if np.ndim(value) or np.asarray(value).dtype.kind not in "biuf":
+        raise KmexpError(f"The index {name} must return one number, not {reprlib.repr(value)}.")
+    if not np.isfinite(value):
+        raise Undefined(f"the function returned {value}")
+    return float(value)
 
 
 def _ratio(above: float, below: float) -> float:
@@ -73,6 +101,10 @@ def silhouettes(measures: Measures) -> Floats:
     return np.divide(neighbour - own, larger, out=values, where=(others > 0) & (larger > 0))
 
 
+def _mean_silhouette(measures: Measures) -> float:
+    return float(np.average(silhouettes(measures), weights=measures.weights))
+
+
 def _davies_bouldin(measures: Measures) -> float:
     if measures.k == measures.space.size:
         raise Undefined("every point is alone in its cluster")
@@ -97,7 +129,7 @@ INDICES = {
     index.name: index
     for index in (
         Index("dunn", "Dunn", partial(_generalised_dunn, 1, 1), PRUNED),
-        Index("silhouette", "Silhouette", lambda measures: silhouettes(measures).mean(), QUADRATIC),
+        Index("silhouette", "Silhouette", _mean_silhouette, QUADRATIC),
         Index("davies_bouldin", "Davies–Bouldin", _davies_bouldin, LINEAR, higher_is_better=False),
         Index("calinski_harabasz", "Calinski–Harabasz", _calinski_harabasz, LINEAR),
         *(
@@ -107,3 +139,14 @@ INDICES = {
         ),
     )
 }
+
+
+def as_index(index: str | Index | IndexFunction) -> Index:
+    """Return the index that a name or a function stands for."""
+    if isinstance(index, Index):
+        return index
+    if callable(index):
+        return Index.from_function(index)
+    if not isinstance(index, str) or index not in INDICES:
+        raise unknown_name("index", index, INDICES)
+    return INDICES[index]

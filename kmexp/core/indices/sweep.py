@@ -12,7 +12,7 @@ import numpy as np
 
 from kmexp.core.engine.arrays import Floats, aligned_zeros
 from kmexp.core.engine.compiling import kernel
-from kmexp.core.engine.threads import spread, threads
+from kmexp.core.engine.threads import TERMS_PER_CALL, spread, threads
 from kmexp.core.engine.vectors import (
     WIDTH,
     broadcast,
@@ -32,7 +32,6 @@ from kmexp.core.indices.grouping import Grouping
 
 _SUM, _LEAST, _GREATEST = range(3)
 _STRIP_ROWS = 128  # their running sums fit the first-level cache
-_TERMS_PER_STRIP = 2_000_000_000  # a kernel returns this often, so that Ctrl-C is heard
 _VALUES_IN_FLIGHT = 1_000_000
 
 
@@ -90,7 +89,7 @@ def sweep_pairs(space: Space, grouping: Grouping) -> Sweep:
 def _strips(space: Space, grouping: Grouping) -> Iterator[_Strip]:
     """The strips in order, with few held at once."""
     blocks, rows, starts, sizes = grouping
-    height = WIDTH * min(_STRIP_ROWS // WIDTH, _TERMS_PER_STRIP // (WIDTH * blocks.size) + 1)
+    height = WIDTH * min(_STRIP_ROWS // WIDTH, TERMS_PER_CALL // (WIDTH * blocks.size) + 1)
     tasks = [
         (cluster, first, min(height, start + size - first))
         for cluster, (start, size) in enumerate(zip(starts[:-1] * WIDTH, sizes, strict=True))

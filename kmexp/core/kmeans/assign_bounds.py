@@ -12,8 +12,8 @@ import numpy as np
 
 from kmexp.core.engine.arrays import Floats, Ints, aligned_zeros
 from kmexp.core.engine.compiling import brief_kernel, inlined, kernel
-from kmexp.core.engine.shared_passes import claim, complete, go_on, new_crew
-from kmexp.core.engine.threads import join_in, threads
+from kmexp.core.engine.shared_passes import claim, complete, open_or_end, share_passes
+from kmexp.core.engine.threads import TERMS_PER_CALL, threads
 from kmexp.core.engine.vectors import (
     WIDTH,
     broadcast,
@@ -40,11 +40,10 @@ from kmexp.core.geometry.distances import (
 )
 from kmexp.core.geometry.space import Space
 from kmexp.core.geometry.tree import block_count, copy_block
-from kmexp.core.kmeans.membership import Ledger, empty_ledger, move
+from kmexp.core.kmeans.membership import Membership, new_membership, move
 from kmexp.core.kmeans.stopping import begin_next_pass
 
 _VALUES_PER_THREAD = 20_000
-_TERMS_PER_CALL = 2_000_000_000  # a kernel returns this often, so that Ctrl-C is heard
 _BLOCKS_PER_TASK = 16
 _FEW_LANES = 8  # for more points than this, measuring their whole block is quicker
 
@@ -62,8 +61,8 @@ class BoundsAssigner:
         # Half a squared distance breaks the triangle inequality, but ranks as the distance does.
         self._formula = EUCLIDEAN if space.metric.formula == ANGULAR else space.metric.formula
         self._rows, blocks = space.rows, block_count(space.size)
-        parts = max(1, min(threads(), space.points.size // _VALUES_PER_THREAD))
-        self.ledger = empty_ledger(space.arranged, space.rounders, k, parts)
+        parts = threads(most=space.points.size // _VALUES_PER_THREAD)
+        self.membership = new_membership(space.arranged, space.rounders, k, parts)
         groups = min(k, max(32, space.features))
         self._bounds = _Bounds(
             aligned_zeros(blocks * WIDTH),
@@ -80,14 +79,13 @@ class BoundsAssigner:
     def assign(self, aims: Floats, history: Ints, run_on: bool) -> None:
         """Make a pass. With `run_on`, go on to further passes, moving `aims` to the means."""
         _note_steps(self._formula, aims, self._bounds, history[0] > 0)
-        tasks, parts = -(-len(self._bounds.lower) // _BLOCKS_PER_TASK), len(self.ledger.sums)
-        quota = 1 + _TERMS_PER_CALL // (aims.size * WIDTH * _BLOCKS_PER_TASK)
+        tasks, parts = -(-len(self._bounds.lower) // _BLOCKS_PER_TASK), len(self.membership.sums)
+        quota = 1 + TERMS_PER_CALL // (aims.size * WIDTH * _BLOCKS_PER_TASK)
         passes = 1 + run_on * (quota // tasks)
-        shared = self._formula, self._rows, self.ledger, self._bounds, aims, history, passes
+        shared = self._formula, self._rows, self.membership, self._bounds, aims, history, passes
         for first in range(0, tasks, quota):
             count = min(quota, tasks - first)
-            crew = new_crew(count, parts)
-            join_in(partial(_run_passes, *shared, first, count, crew, *self._scratch), parts)
+            share_passes(partial(_run_passes, *shared, first, count, *self._scratch), count, parts)
 
     def forget(self) -> None:
         """Labels were changed from outside."""
@@ -110,38 +108,38 @@ def _note_steps(formula: int, aims: Floats, bounds: _Bounds, moved: bool) -> Non
 def _run_passes(
     formula: int,
     rows: Ints,
-    ledger: Ledger,
+    membership: Membership,
     bounds: _Bounds,
     aims: Floats,
     history: Ints,
     passes: int,
     first_task: int,
     tasks: int,
-    crew: Ints,
     doubts: Ints,
     copies: Floats,
+    counters: Ints,
     part: int,
 ) -> None:
     while True:
-        task = claim(crew, tasks, part)
+        task = claim(counters, tasks, part)
         if task < 0:
             return
         start = (first_task + task) * _BLOCKS_PER_TASK
         for block in range(start, min(start + _BLOCKS_PER_TASK, bounds.lower.shape[0])):
-            _assign_block(formula, rows, ledger, bounds, doubts, copies, part, block)
-        made = complete(crew, tasks)
+            _assign_block(formula, rows, membership, bounds, doubts, copies, part, block)
+        made = complete(counters, tasks)
         if made:
-            more = made < passes and begin_next_pass(ledger, aims, history)
+            more = made < passes and begin_next_pass(membership, aims, history)
             if more:
                 _note_steps(formula, aims, bounds, more)
-            go_on(crew, tasks, more)
+            open_or_end(counters, tasks, more)
 
 
 @inlined
 def _assign_block(
     formula: int,
     rows: Ints,
-    ledger: Ledger,
+    membership: Membership,
     bounds: _Bounds,
     doubts: Ints,
     copies: Floats,
@@ -149,11 +147,11 @@ def _assign_block(
     block: int,
 ) -> None:
     upper, lower, aims, steps, travel = bounds
-    points, k, groups = ledger.points, aims.shape[0], travel.shape[0]
+    points, k, groups = membership.points, aims.shape[0], travel.shape[0]
     few = _FEW_LANES + points.shape[1] // 8
     first = block * WIDTH
     real = first_lanes(points.shape[0] - first)
-    owns = load(ledger.labels, (first,), real)
+    owns = load(membership.labels, (first,), real)
     reach = load(upper, (first,)) + look_up(steps, owns)
 
     # List the groups that may have a center within reach of a point.
@@ -206,5 +204,5 @@ def _assign_block(
         group = int(lane_of(owns, lane)) % groups  # the old center is now one of the others
         left = (lane_of(own_distances, lane) + travel[group]) * (1 / SLACK**2)
         lower[block, group, lane] = min(lower[block, group, lane], left)
-        move(ledger, part, first + lane, int(lane_of(labels, lane)))
+        move(membership, part, first + lane, int(lane_of(labels, lane)))
         moving &= moving - 1

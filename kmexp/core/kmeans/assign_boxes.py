@@ -8,8 +8,8 @@ import numpy as np
 
 from kmexp.core.engine.arrays import Floats, Ints, aligned_zeros
 from kmexp.core.engine.compiling import inlined, kernel
-from kmexp.core.engine.shared_passes import claim, complete, go_on, new_crew
-from kmexp.core.engine.threads import join_in, threads
+from kmexp.core.engine.shared_passes import claim, complete, open_or_end, share_passes
+from kmexp.core.engine.threads import TERMS_PER_CALL, threads
 from kmexp.core.engine.vectors import (
     WIDTH,
     WIDTH_BITS,
@@ -32,11 +32,10 @@ from kmexp.core.geometry.distances import (
 )
 from kmexp.core.geometry.space import Space
 from kmexp.core.geometry.tree import HIGH, LOW, Tree
-from kmexp.core.kmeans.membership import Ledger, empty_ledger, relabel_block
+from kmexp.core.kmeans.membership import Membership, new_membership, relabel_block
 from kmexp.core.kmeans.stopping import begin_next_pass
 
 _WORK_PER_THREAD = 100_000  # points × features², which is roughly how a pass grows
-_TERMS_PER_CALL = 2_000_000_000  # a kernel returns this often, so that Ctrl-C is heard
 _SHARED = -1.0
 
 # The rows of a level's state during the descent, and the places in its last row.
@@ -47,9 +46,8 @@ _COUNT, _PENDING = range(2)
 class BoxAssigner:
     def __init__(self, space: Space, k: int) -> None:
         self._formula, self._tree = space.metric.formula, space.tree
-        shares = space.size * space.features**2 // _WORK_PER_THREAD
-        parts = min(threads(), shares) if shares > 1 else 1
-        self.ledger = empty_ledger(space.arranged, space.rounders, k, parts)
+        parts = threads(most=space.size * space.features**2 // _WORK_PER_THREAD)
+        self.membership = new_membership(space.arranged, space.rounders, k, parts)
         # A task is a subtree. Threads need enough of them to finish together.
         self._top = len(self._tree.counts) - 1
         while parts > 1 and self._top > 1 and self._tree.counts[self._top] < 7 * parts:
@@ -62,12 +60,13 @@ class BoxAssigner:
 
     def assign(self, aims: Floats, history: Ints, run_on: bool) -> None:
         """Make a pass. With `run_on`, go on to further passes, moving `aims` to the means."""
-        passes = 1 + run_on * _TERMS_PER_CALL // (len(self.ledger.points) * aims.size)
-        shared = self._formula, self._tree, self.ledger, self._owners, aims, history, passes
-        scratch = self._scratch
-        crew = new_crew(self._tree.counts[self._top], len(scratch))
-        join_in(
-            lambda part: _run_passes(*shared, crew, self._top, part, *scratch[part]), len(scratch)
+        passes = 1 + run_on * TERMS_PER_CALL // (len(self.membership.points) * aims.size)
+        shared = self._formula, self._tree, self.membership, self._owners, aims, history, passes
+        top, scratch = self._top, self._scratch
+        share_passes(
+            lambda counters, part: _run_passes(*shared, counters, top, part, *scratch[part]),
+            self._tree.counts[top],
+            len(scratch),
         )
 
     def forget(self) -> None:
@@ -79,12 +78,12 @@ class BoxAssigner:
 def _run_passes(
     formula: int,
     tree: Tree,
-    ledger: Ledger,
+    membership: Membership,
     owners: Floats,
     aims: Floats,
     history: Ints,
     passes: int,
-    crew: Ints,
+    counters: Ints,
     top: int,
     part: int,
     state: Ints,
@@ -92,7 +91,7 @@ def _run_passes(
 ) -> None:
     k, tasks = aims.shape[0], tree.counts[top]
     while True:
-        task = claim(crew, tasks, part)
+        task = claim(counters, tasks, part)
         if task < 0:
             return
         for center in range(k):
@@ -104,7 +103,7 @@ def _run_passes(
                 pending = _survey(formula, tree, owners, aims, state, bounds, level, node)
             else:
                 pending = 0
-                _assign_block(formula, tree.blocks, ledger, part, aims, state, node)
+                _assign_block(formula, tree.blocks, membership, part, aims, state, node)
             while pending == 0 and level < top:
                 level, node = level + 1, node >> WIDTH_BITS
                 pending = state[level, _CURSOR, _PENDING]
@@ -118,10 +117,10 @@ def _run_passes(
                 kept += state[level, _MASKS, index] >> child & 1
             level, node = level - 1, node * WIDTH + child
             state[level, _CURSOR, _COUNT] = kept
-        made = complete(crew, tasks)
+        made = complete(counters, tasks)
         if made:
-            more = made < passes and begin_next_pass(ledger, aims, history)
-            go_on(crew, tasks, more)
+            more = made < passes and begin_next_pass(membership, aims, history)
+            open_or_end(counters, tasks, more)
 
 
 @inlined
@@ -167,7 +166,7 @@ def _survey(
 
 @inlined
 def _assign_block(
-    formula: int, blocks: Floats, ledger: Ledger, part: int, aims: Floats, state: Ints, block: int
+    formula: int, blocks: Floats, membership: Membership, part: int, aims: Floats, state: Ints, block: int
 ) -> None:
     labels, best, second = broadcast(0.0), broadcast(np.inf), broadcast(np.inf)
     for index in range(state[0, _CURSOR, _COUNT]):
@@ -178,4 +177,4 @@ def _assign_block(
     # Roots are slow, but they can turn a near tie into a tie: take them only then.
     if formula == EUCLIDEAN and second <= best * SLACK:
         labels = nearest_in_block(formula, aims, blocks, block)[0]
-    relabel_block(ledger, part, blocks, block, labels)
+    relabel_block(membership, part, blocks, block, labels)

@@ -1,4 +1,4 @@
-"""Where a cluster's center goes. Each rule follows a ledger and writes the centers when asked."""
+"""Where a cluster's center goes. Each rule follows a membership and writes the centers when asked."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.core.engine.compiling import inlined, kernel
 from kmexp.core.geometry.space import Space
-from kmexp.core.kmeans.membership import Ledger, tally, write_means
+from kmexp.core.kmeans.membership import Membership, tally, write_means
 
-CenterRule = Callable[[Space, Ledger, int], Callable[[Floats], None]]
+CenterRule = Callable[[Space, Membership, int], Callable[[Floats], None]]
 
 _BUCKET, _BELOW = range(2)
 
@@ -28,11 +28,11 @@ class _Buckets(NamedTuple):
     counted: Floats  # the labels that the counts reflect
 
 
-def _means(space: Space, ledger: Ledger, k: int) -> Callable[[Floats], None]:
-    return partial(write_means, ledger)
+def _means(space: Space, membership: Membership, k: int) -> Callable[[Floats], None]:
+    return partial(write_means, membership)
 
 
-def _medians(space: Space, ledger: Ledger, k: int) -> Callable[[Floats], None]:
+def _medians(space: Space, membership: Membership, k: int) -> Callable[[Floats], None]:
     """Medians that cost little when few points have moved."""
     bits = max(5, k.bit_length() - 1)  # so that the counts take linear memory
     buckets = _Buckets(
@@ -40,13 +40,13 @@ def _medians(space: Space, ledger: Ledger, k: int) -> Callable[[Floats], None]:
         bits,
         counts=np.zeros((space.features, k + 1, (space.size >> bits) + 1), np.int32),
         cursors=np.zeros((space.features, k + 1, 2), np.intp),
-        counted=ledger.labels.copy(),
+        counted=membership.labels.copy(),
     )
 
     def write(centers: Floats) -> None:
-        moved = np.flatnonzero(buckets.counted != ledger.labels)
+        moved = np.flatnonzero(buckets.counted != membership.labels)
         changed = np.zeros(k + 1, np.intp)
-        _write_medians(ledger, buckets, moved, changed, centers)
+        _write_medians(membership, buckets, moved, changed, centers)
 
     return write
 
@@ -56,11 +56,11 @@ CENTERS: dict[str, CenterRule] = {"mean": _means, "median": _medians}
 
 @kernel
 def _write_medians(
-    ledger: Ledger, buckets: _Buckets, moved: Ints, changed: Ints, centers: Floats
+    membership: Membership, buckets: _Buckets, moved: Ints, changed: Ints, centers: Floats
 ) -> None:
     by_rank, ranks, bits, counts, cursors, counted = buckets
     for position in moved:
-        old, new = int(counted[position]), int(ledger.labels[position])
+        old, new = int(counted[position]), int(membership.labels[position])
         counted[position] = new
         changed[old] = changed[new] = 1
         for feature in range(centers.shape[1]):
@@ -71,7 +71,7 @@ def _write_medians(
             cursors[feature, new, _BELOW] += bucket < cursors[feature, new, _BUCKET]
 
     for cluster in range(centers.shape[0]):
-        size = tally(ledger.tallies, cluster)[0]
+        size = tally(membership.tallies, cluster)[0]
         for feature in range(centers.shape[1] if changed[cluster] else 0):
             median = 0.0
             for middle in range((size - 1) // 2, size // 2 + 1):
@@ -80,7 +80,7 @@ def _write_medians(
                 while below <= middle:
                     rank += 1
                     below += counted[by_rank[feature, rank]] == cluster
-                median += ledger.points[by_rank[feature, rank], feature]
+                median += membership.points[by_rank[feature, rank], feature]
             centers[cluster, feature] = median / (2 - size % 2)
 
 

@@ -1,10 +1,5 @@
-"""Which cluster holds each point, with running totals that change only when a point moves.
+"""Which cluster holds each point, with running totals that change only when a point moves."""
 
-Running sums of floats drift. Here each value is cut into *limbs* whose sums need no rounding, so a
-mean does not depend on the order of the moves, on the order of the rows, or on the threads.
-"""
-
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -26,12 +21,12 @@ from kmexp.core.engine.vectors import (
     store,
     total,
 )
-from kmexp.core.geometry.extent import Extent
+from kmexp.core.geometry.means import move_lanes, move_row, new_sums, write_mean
 
 SIZE, SIGNATURE = 0, 1
 
 
-class Ledger(NamedTuple):
+class Membership(NamedTuple):
     """Each thread has its own *part* of the totals. Cluster k holds the points not yet assigned."""
 
     points: Floats
@@ -41,32 +36,14 @@ class Ledger(NamedTuple):
     sums: Floats  # [part, cluster, limb, feature]
 
 
-def rounders_for(extent: Extent, count: int) -> Floats:
-    """Enough limbs for every bit of the values, each so short that `count` of them sum exactly."""
-    bits = min(50, 52 - count.bit_length())
-    top = math.frexp(extent.largest)[1]
-    bottom = math.frexp(min(extent.smallest, extent.largest))[1] - 53
-    units = range(top - bits, bottom - bits, -bits)
-    return np.array([math.ldexp(1.5, max(unit, -1074) + 52) for unit in units])
-
-
-def empty_ledger(points: Floats, rounders: Floats, k: int, parts: int = 1) -> Ledger:
-    padded_features = -(-points.shape[1] // WIDTH) * WIDTH
-    return Ledger(
+def new_membership(points: Floats, rounders: Floats, k: int, parts: int = 1) -> Membership:
+    return Membership(
         points,
         rounders,
         np.full(len(points), float(k)),
         np.zeros((parts, k + 8, 2), np.intp),  # the spare rows keep parts off each other's lines
-        aligned_zeros(parts, k + 1, len(rounders), padded_features),
+        new_sums(parts, k + 1, rounders, points.shape[1]),
     )
-
-
-def cluster_means(points: Floats, rounders: Floats, labels: Ints, k: int) -> Floats:
-    ledger = empty_ledger(points, rounders, k)
-    move_all(ledger, np.arange(len(points)), labels)
-    means = np.empty((k, points.shape[1]))
-    write_means(ledger, means)
-    return means
 
 
 @inlined
@@ -86,9 +63,9 @@ def _retally(tallies: Ints, part: int, block: int, mask: int, old: int, new: int
 
 
 @inlined
-def relabel_block(ledger: Ledger, part: int, blocks: Floats, block: int, labels: Lanes) -> None:
+def relabel_block(membership: Membership, part: int, blocks: Floats, block: int, labels: Lanes) -> None:
     """Give a block's points these labels. Neighbours tend to move together, and at one cost."""
-    points, rounders, all_labels, tallies, sums = ledger
+    points, rounders, all_labels, tallies, sums = membership
     real = first_lanes(points.shape[0] - block * WIDTH)
     olds = load(all_labels, (block * WIDTH,), real)
     moving = real & ~(labels == olds)
@@ -99,42 +76,23 @@ def relabel_block(ledger: Ledger, part: int, blocks: Floats, block: int, labels:
         together = moving & (olds == old) & (labels == new)
         moving ^= together
         _retally(tallies, part, block, together, old, new)
-        for feature in range(points.shape[1]):
-            rest = load(blocks, (block, feature, 0), together)
-            limb = 0
-            while (rest == 0.0) != ALL_LANES:
-                pieces = (rest + rounders[limb]) - rounders[limb]
-                sums[part, old, limb, feature] -= total(pieces)
-                sums[part, new, limb, feature] += total(pieces)
-                rest -= pieces
-                limb += 1
+        move_lanes(blocks, block, together, rounders, sums, part, old, new)
 
 
 @inlined
-def move(ledger: Ledger, part: int, position: int, new: int) -> None:
+def move(membership: Membership, part: int, position: int, new: int) -> None:
     """Give one point a new label."""
-    points, rounders, labels, tallies, sums = ledger
+    points, rounders, labels, tallies, sums = membership
     old = int(labels[position])
     labels[position] = new
     _retally(tallies, part, position >> WIDTH_BITS, 1 << position % WIDTH, old, new)
-    first = 0
-    while first < points.shape[1]:
-        rest = load(points, (position, first), first_lanes(points.shape[1] - first))
-        limb = 0
-        while (rest == 0.0) != ALL_LANES:
-            piece = (rest + rounders[limb]) - rounders[limb]
-            leaves, joins = (part, old, limb, first), (part, new, limb, first)
-            store(sums, leaves, load(sums, leaves) - piece)
-            store(sums, joins, load(sums, joins) + piece)
-            rest -= piece
-            limb += 1
-        first += WIDTH
+    move_row(points, position, rounders, sums, part, old, new)
 
 
 @kernel
-def move_all(ledger: Ledger, positions: Ints, labels: Ints) -> None:
+def move_all(membership: Membership, positions: Ints, labels: Ints) -> None:
     for index in range(positions.shape[0]):
-        move(ledger, 0, positions[index], labels[index])
+        move(membership, 0, positions[index], labels[index])
 
 
 @inlined
@@ -148,20 +106,7 @@ def tally(tallies: Ints, cluster: int) -> tuple[int, int]:
 
 
 @brief_kernel
-def write_means(ledger: Ledger, means: Floats) -> None:
-    sums = ledger.sums
+def write_means(membership: Membership, means: Floats) -> None:
+    """Write each cluster's mean into `means`, of shape (k, features)."""
     for cluster in range(means.shape[0]):
-        size = tally(ledger.tallies, cluster)[0]
-        for first in range(0, means.shape[1], WIDTH):
-            high = low = broadcast(0.0)
-            for limb in range(sums.shape[2]):
-                piece = broadcast(0.0)
-                for part in range(sums.shape[0]):
-                    piece += load(sums, (part, cluster, limb, first))
-                joined = high + piece
-                low += piece - (joined - high)  # what that addition rounded off
-                high = joined
-            # Dividing the remainder too makes the mean of equal values that very value.
-            mean = high / size
-            mean += (fused_multiply_add(mean, -size, high) + low) / size
-            store(means, (cluster, first), mean, first_lanes(means.shape[1] - first))
+        write_mean(membership.sums, cluster, tally(membership.tallies, cluster)[0], means)

@@ -2,6 +2,9 @@
 
 import math
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from kmexp.core.engine.arrays import Floats
 from kmexp.core.engine.compiling import kernel
 from kmexp.core.engine.threads import ranges, spread
@@ -11,8 +14,17 @@ from kmexp.core.geometry.distances import EUCLIDEAN, finish, to_block
 from kmexp.core.geometry.space import Space
 
 
+def loss_of(metric: ArrayLike, sse: ArrayLike, cost: ArrayLike) -> Floats:
+    """Return the loss, by which the best of several fits is chosen everywhere.
+
+    It is the SSE in the Euclidean metric and the cost in the others. The arguments are the metric's
+    name and the two values for one fit, or columns of them for many.
+    """
+    return np.where(np.asarray(metric) == "euclidean", sse, cost)
+
+
 def objectives(space: Space, labels: Floats, centers: Floats) -> tuple[float, float]:
-    """The SSE and the cost of a ledger's labels."""
+    """The SSE and the cost of a membership's labels."""
     sse, cost = totals(space, EUCLIDEAN, labels, centers)
     if space.metric.formula != EUCLIDEAN:
         cost = totals(space, space.metric.formula, labels, space.metric.aim(centers))[1]

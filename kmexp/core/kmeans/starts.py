@@ -20,42 +20,41 @@ class Request(NamedTuple):
     space: Space
     k: int
     center: str
-    seed: int
-    run: int
+    key: tuple[int, ...]  # seeds the random numbers: the seed, the run, and any restart
     true_centers: Floats | None
 
 
-def _stream(seed: int, run: int) -> np.random.RandomState:
+def random_stream(key: tuple[int, ...]) -> np.random.RandomState:
     """NumPy keeps this stream frozen. It ignores the data, metric and k, so runs are paired."""
-    return np.random.RandomState([seed, run])
+    return np.random.RandomState(key)
 
 
 @lru_cache(maxsize=8192)
-def _head_of_shuffle(size: int, seed: int, run: int) -> Ints:
+def _head_of_shuffle(size: int, key: tuple[int, ...]) -> Ints:
     """Shuffling takes as long as a fit, and each cell of a study repeats the same shuffles."""
-    return _stream(seed, run).permutation(size)[:128].copy()
+    return random_stream(key).permutation(size)[:128].copy()
 
 
 def _random(request: Request) -> Floats:
-    space, k, _, seed, run, _ = request
-    rows = space.first_distinct(_head_of_shuffle(space.size, seed, run), k)
+    space, k, _, key, _ = request
+    rows = space.first_distinct(_head_of_shuffle(space.size, key), k)
     if len(rows) < k:
-        rows = space.first_distinct(_stream(seed, run).permutation(space.size), k)
+        rows = space.first_distinct(random_stream(key).permutation(space.size), k)
     return space.points.take(rows, axis=0)
 
 
 def _uniform(request: Request) -> Floats:
-    space, k, _, seed, run, _ = request
-    return _stream(seed, run).uniform(space.extent.low, space.extent.high, (k, space.features))
+    space, k, _, key, _ = request
+    return random_stream(key).uniform(space.extent.low, space.extent.high, (k, space.features))
 
 
 def _kmeans_plus_plus(request: Request) -> Floats:
-    return greedy_kmeans_plus_plus(request.space, request.k, _stream(request.seed, request.run))
+    return greedy_kmeans_plus_plus(request.space, request.k, random_stream(request.key))
 
 
 def _maxmin(request: Request) -> Floats:
-    space, k, _, seed, run, _ = request
-    rows = [_stream(seed, run).randint(space.size)]
+    space, k, _, key, _ = request
+    rows = [random_stream(key).randint(space.size)]
     nearest = np.full(space.size, np.inf)
     while len(rows) < k:
         latest = space.points[rows[-1:]]
@@ -66,8 +65,8 @@ def _maxmin(request: Request) -> Floats:
 
 
 def _refined(request: Request) -> Floats:
-    space, k, center, seed, run, _ = request
-    return refine(space, k, center, _stream(seed, run))
+    space, k, center, key, _ = request
+    return refine(space, k, center, random_stream(key))
 
 
 def _truth(request: Request) -> Floats:

@@ -2,7 +2,7 @@
 
 from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.core.engine.compiling import brief_kernel, inlined
-from kmexp.core.kmeans.membership import Ledger, scramble, tally, write_means
+from kmexp.core.kmeans.membership import Membership, scramble, tally, write_means
 
 CONVERGED, CYCLE, MAX_ITER, RUNNING, EMPTY_CLUSTER = range(5)
 STOP_NAMES = ("converged", "cycle", "max_iter")
@@ -31,9 +31,9 @@ def close_pass(tallies: Ints, k: int, history: Ints) -> int:
 
 
 @inlined
-def begin_next_pass(ledger: Ledger, centers: Floats, history: Ints) -> bool:
+def begin_next_pass(membership: Membership, centers: Floats, history: Ints) -> bool:
     """Move the centers to the means, unless the fit stops here or needs more than that."""
-    if close_pass(ledger.tallies, centers.shape[0], history) != RUNNING:
+    if close_pass(membership.tallies, centers.shape[0], history) != RUNNING:
         return False
-    write_means(ledger, centers)
+    write_means(membership, centers)
     return True
