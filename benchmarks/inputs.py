@@ -1,6 +1,25 @@
-"""Seeded inputs."""
+"""Seeded inputs, and real matrices of embeddings."""
 
 import numpy as np
+
+# Each model's name on Hugging Face, and the tensor that holds its token embeddings.
+EMBEDDINGS = {
+    "MiniLM": ("sentence-transformers/all-MiniLM-L6-v2", "embeddings.word_embeddings.weight"),
+    "distilgpt2": ("distilbert/distilgpt2", "transformer.wte.weight"),
+}
+
+
+def embeddings(name="MiniLM"):
+    """Token embeddings as float32: 30,522 × 384 for MiniLM, and 50,257 × 768 for distilgpt2.
+
+    The model is downloaded once, into Hugging Face's cache.
+    """
+    from huggingface_hub import hf_hub_download
+    from safetensors import safe_open
+
+    model, tensor = EMBEDDINGS[name]
+    with safe_open(hf_hub_download(model, "model.safetensors"), framework="numpy") as weights:
+        return weights.get_tensor(tensor)
 
 
 def blobs(rows, features, k, overlap=1.0):

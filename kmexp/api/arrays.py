@@ -146,7 +146,7 @@ def _score(
 
 
 def _require_same_rows(points: object, labels: object) -> None:
-    """Matching by index and matching by position are each sometimes meant, so neither is guessed."""
+    """Users may mean to match the rows by index or by position, so neither is guessed."""
     indexes = [values.axes[0] for values in (points, labels) if hasattr(values, "axes")]
     if len(indexes) == 2 and not indexes[0].equals(indexes[1]):
         raise KmexpError(

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from kmexp.core.engine.counts import as_count
 from kmexp.core.engine.threads import cores
-from kmexp.core.geometry.validate import as_count
 from kmexp.data.dataset import Dataset
 from kmexp.study.config import Config, find_config, read_config
 from kmexp.study.files.draft import Draft, drafting

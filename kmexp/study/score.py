@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from kmexp.core.geometry.space import Space
-from kmexp.core.geometry.validate import as_labels
 from kmexp.core.indices import Partition, Undefined
+from kmexp.core.indices.labels import as_labels
 from kmexp.data.scaling import scaling_for
 from kmexp.study.config import parse_config
 from kmexp.study.sources import read_dataset

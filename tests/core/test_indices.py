@@ -9,9 +9,9 @@ import kmexp
 from kmexp.core.engine.threads import using
 from kmexp.core.geometry.metrics import METRICS
 from kmexp.core.geometry.space import Space
-from kmexp.core.geometry.validate import as_labels
 from kmexp.core.indices import INDICES, Partition, Undefined
 from kmexp.core.indices.agreement import Truth, ari
+from kmexp.core.indices.labels import as_labels
 
 CASES = [
     (metric, kind)

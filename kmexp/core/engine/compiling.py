@@ -2,7 +2,9 @@
 
 import contextlib
 import hashlib
+import logging
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -19,17 +21,27 @@ _SOURCES = sorted(Path(__file__).parents[1].rglob("*.py"))
 _SOURCE_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
 
 
+@cache
+def _announce_compiling() -> None:
+    logging.getLogger(__name__).info(
+        "Compiling for this processor. This is done only once."
+    )
+
+
 class _KernelCache(FunctionCache):  # type: ignore[misc]
     """Numba's disk cache, made so that a damaged file or a full disk costs only time."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # Numba would first load its whole compiler, and SciPy's BLAS, which kernels do not need.
         try:
-            return self._load_overload(signature, context)
+            loaded = self._load_overload(signature, context)
         except Exception:  # unpickling damaged bytes can raise anything
             with contextlib.suppress(OSError):
                 self.flush()
-            return None
+            loaded = None
+        if loaded is None:
+            _announce_compiling()
+        return loaded
 
     def save_overload(self, signature: Any, result: Any) -> None:
         with contextlib.suppress(OSError):

@@ -36,7 +36,7 @@ class _Controller(threadpoolctl.LibController):  # type: ignore[misc]
         return default_threads()
 
     def set_num_threads(self, num_threads: int) -> None:
-        # threadpoolctl lifts a limit by setting the former count, which is then no limit of its own.
+        # threadpoolctl lifts a limit by setting the former count, which must not become a limit.
         _Controller.limit = None
         if num_threads != default_threads():
             _Controller.limit = max(1, num_threads)

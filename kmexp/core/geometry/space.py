@@ -10,10 +10,10 @@ from kmexp.core.geometry.brute_force import Nearest, nearest_centers
 from kmexp.core.geometry.distances import CANBERRA
 from kmexp.core.geometry.extent import Extent, extent_of
 from kmexp.core.geometry.hilbert_order import hilbert_order
+from kmexp.core.geometry.means import rounders_for
 from kmexp.core.geometry.metrics import metric_named
 from kmexp.core.geometry.tree import Tree, as_blocks, tree_over
 from kmexp.core.geometry.validate import as_points, require_measurable
-from kmexp.core.geometry.means import rounders_for
 from kmexp.errors import KmexpError
 
 # With more features than this, the triangle inequality assigns points faster than boxes do.

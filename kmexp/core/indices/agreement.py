@@ -8,10 +8,10 @@ from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.core.engine.compiling import kernel
 from kmexp.core.geometry.brute_force import distance_table
 from kmexp.core.geometry.distances import EUCLIDEAN
+from kmexp.core.geometry.means import cluster_means
 from kmexp.core.geometry.space import Space
 from kmexp.core.geometry.tree import as_blocks
 from kmexp.core.indices.labels import as_labels
-from kmexp.core.geometry.means import cluster_means
 
 
 class Truth:

@@ -9,12 +9,12 @@ from kmexp.core.engine.lazy import lazy
 from kmexp.core.engine.vectors import WIDTH
 from kmexp.core.geometry.brute_force import distance_table, to_own_center
 from kmexp.core.geometry.distances import EUCLIDEAN
+from kmexp.core.geometry.means import exact_means
 from kmexp.core.geometry.space import Space
 from kmexp.core.geometry.tree import Tree, as_blocks, tree_over
 from kmexp.core.indices.extremes import CLOSEST_ACROSS, FARTHEST_WITHIN, Pair, extreme_pair
 from kmexp.core.indices.grouping import Grouping, group
 from kmexp.core.indices.sweep import Sweep, sweep_pairs
-from kmexp.core.geometry.means import exact_means
 
 _TABLE_CELLS = 1_000_000
 

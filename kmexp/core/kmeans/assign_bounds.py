@@ -40,7 +40,7 @@ from kmexp.core.geometry.distances import (
 )
 from kmexp.core.geometry.space import Space
 from kmexp.core.geometry.tree import block_count, copy_block
-from kmexp.core.kmeans.membership import Membership, new_membership, move
+from kmexp.core.kmeans.membership import Membership, move, new_membership
 from kmexp.core.kmeans.stopping import begin_next_pass
 
 _VALUES_PER_THREAD = 20_000

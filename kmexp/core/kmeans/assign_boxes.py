@@ -166,7 +166,13 @@ def _survey(
 
 @inlined
 def _assign_block(
-    formula: int, blocks: Floats, membership: Membership, part: int, aims: Floats, state: Ints, block: int
+    formula: int,
+    blocks: Floats,
+    membership: Membership,
+    part: int,
+    aims: Floats,
+    state: Ints,
+    block: int,
 ) -> None:
     labels, best, second = broadcast(0.0), broadcast(np.inf), broadcast(np.inf)
     for index in range(state[0, _CURSOR, _COUNT]):

@@ -1,4 +1,4 @@
-"""Where a cluster's center goes. Each rule follows a membership and writes the centers when asked."""
+"""Where a cluster's center goes. Each rule follows the labels and writes the centers when asked."""
 
 from collections.abc import Callable
 from functools import partial

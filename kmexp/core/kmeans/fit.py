@@ -43,7 +43,7 @@ class KMeansResult:
 
     @property
     def loss(self) -> float:
-        """The SSE in the Euclidean metric and the cost in the others. The best fit has the least."""
+        """The SSE in the Euclidean metric and the cost in the others. Lower is better."""
         return float(loss_of(self.metric, self.sse, self.cost))
 
     def predict(self, points: ArrayLike, *, threads: int | None = None) -> Ints:

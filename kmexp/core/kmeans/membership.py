@@ -4,22 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kmexp.core.engine.arrays import Floats, Ints, aligned_zeros
+from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.core.engine.compiling import brief_kernel, inlined, kernel
 from kmexp.core.engine.vectors import (
-    ALL_LANES,
     WIDTH,
     WIDTH_BITS,
     Lanes,
-    broadcast,
     count_lanes,
     first_lanes,
-    fused_multiply_add,
     lane_of,
     load,
     lowest_lane,
     store,
-    total,
 )
 from kmexp.core.geometry.means import move_lanes, move_row, new_sums, write_mean
 
@@ -63,7 +59,9 @@ def _retally(tallies: Ints, part: int, block: int, mask: int, old: int, new: int
 
 
 @inlined
-def relabel_block(membership: Membership, part: int, blocks: Floats, block: int, labels: Lanes) -> None:
+def relabel_block(
+    membership: Membership, part: int, blocks: Floats, block: int, labels: Lanes
+) -> None:
     """Give a block's points these labels. Neighbours tend to move together, and at one cost."""
     points, rounders, all_labels, tallies, sums = membership
     real = first_lanes(points.shape[0] - block * WIDTH)
