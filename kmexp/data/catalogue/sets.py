@@ -80,6 +80,12 @@ def load(
     return Dataset(name, points, CATALOGUE[name].features, classes)
 
 
+def resolve(source: object) -> object:
+    """Return the data set that `source` names, or else `source` itself. A file wins over a set."""
+    names_a_set = isinstance(source, str) and source in CATALOGUE and not Path(source).is_file()
+    return load(str(source)) if names_a_set else source
+
+
 def status(name: str, data_dir: str | Path | None = None) -> str:
     """Say whether the set is "built in", "present" in the data folder or "absent"."""
     store = Store(folder=data_dir)
