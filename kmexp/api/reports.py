@@ -6,9 +6,13 @@ from kmexp.core.engine.threads import using
 from kmexp.errors import unknown_name
 from kmexp.report.blocks import Document, Section
 from kmexp.report.document import compose
-from kmexp.report.output import write_document
+from kmexp.report.fit.tables import CLUSTERS, cluster_columns
+from kmexp.report.fit.verdict import noun_for
+from kmexp.report.output import PAGE, document_files, section_files, write_files
 from kmexp.report.parts import build
+from kmexp.selection.choice import Choice
 from kmexp.study.results import Results
+from kmexp.study.saved_profile import read_profile
 
 # Each kind of figure, and the part of the report that draws it.
 _FIGURES = {
@@ -32,13 +36,34 @@ def write_report(folder: str | Path, *, format: str = "png", threads: int | None
     threads : int, optional
         The most threads to use. By default, all that the process may.
     """
-    return write_document(Path(folder), report(folder, threads=threads), format)
+    return write_document(folder, report(folder, threads=threads), format)
 
 
 def report(folder: str | Path, *, threads: int | None = None) -> Document:
     """The whole report on a folder, not yet written."""
+    results = Results.open(folder)
     with using(threads):
-        return compose(Results.open(folder))
+        if not isinstance(results.choice, Choice):
+            return compose(results)
+        from kmexp.report.fit.page import fit_document
+
+        profile = read_profile(results)
+    document = fit_document(results.choice, profile)
+    # A fit writes this file, and its user may edit it. Only a format 1 folder began without it.
+    if not (results.folder / CLUSTERS).exists():
+        next(iter(document.sections.values())).files[CLUSTERS] = cluster_columns(profile)
+    return document
+
+
+def write_document(folder: str | Path, document: Document, format: str = "png") -> Path:
+    """Write what `report` gave into its folder, and return report.html's path."""
+    write_files(Path(folder), document_files(document, format))
+    return Path(folder, PAGE)
+
+
+def write_section(folder: str | Path, section: Section, format: str = "png") -> list[Path]:
+    """Write the files of what `anova`, `claims` or `plot` gave, and return their paths."""
+    return write_files(Path(folder), section_files(section, format))
 
 
 def anova(folder: str | Path, *, column: str | None = None) -> Section:
@@ -60,6 +85,9 @@ def plot(figure: str, folder: str | Path, *, threads: int | None = None) -> Sect
         raise unknown_name("figure", figure, _FIGURES)
     results = Results.open(folder)
     with using(threads):
-        if figure == "clusters" and results.choice:
-            return build("clusterings", results)
+        if figure == "clusters" and isinstance(results.choice, Choice):
+            from kmexp.report.fit.pictures import all_pictures
+
+            noun, suffix = noun_for(results.choice), f"-k{results.choice.k}"
+            return Section(blocks=[*all_pictures(read_profile(results), noun, suffix)])
         return build(_FIGURES[figure], results)

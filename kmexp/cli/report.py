@@ -41,10 +41,9 @@ def report(folder: Path, file_format: str, jobs: int | None) -> None:
     """
     with lasting_imports():
         from kmexp.api import reports
-        from kmexp.report.output import write_document
 
         document = reports.report(folder, threads=jobs)  # this imports each part
-    path = write_document(folder, document, file_format)
+    path = reports.write_document(folder, document, file_format)
     click.echo(terminal(document.findings or document.opening))
     click.echo(f"\nWrote {path} and {path.with_suffix('.md')}.")
 
@@ -120,7 +119,7 @@ def plot(figure: str, folder: Path, file_format: str, jobs: int | None) -> None:
 
 def _show(name: str, build: Callable[[], Section], folder: Path, file_format: str = "png") -> None:
     """Print one part of the report and write its files, or say why it does not apply."""
-    from kmexp.report.output import write_section
+    from kmexp.api.reports import write_section
 
     try:
         with lasting_imports():

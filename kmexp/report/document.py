@@ -9,7 +9,7 @@ from kmexp.wording import counted, listing
 def compose(results: Results) -> Document:
     """Build every part that applies to the study, and say why the others do not."""
     sections, omissions = {}, Section()
-    for name in _wanted(results):
+    for name in PARTS:
         try:
             sections[PARTS[name]] = build(name, results)
         except Unrelated:
@@ -20,13 +20,6 @@ def compose(results: Results) -> Document:
         sections["Left out"] = omissions
     title = f"k-means on {listing(results.runs['dataset'].unique())}"
     return Document(title, [_about(results)], sections)
-
-
-def _wanted(results: Results) -> list[str]:
-    """A fit seeks one clustering, and a study compares many."""
-    if results.choice is None:
-        return [name for name in PARTS if name != "choice"]
-    return ["choice", "clusterings", "convergence"]
 
 
 def _about(results: Results) -> str:

@@ -1,57 +1,45 @@
-"""Writing a report into a results folder. Each file is recorded there as kmexp's own."""
+"""A report's files, and writing them into a results folder as kmexp's own."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 
-from kmexp.data.tables.export import write_csv
+from kmexp.data.tables.export import write_rows
 from kmexp.errors import unknown_name
 from kmexp.files import replacing
-from kmexp.report.blocks import Document, Picture, Section, as_columns
+from kmexp.report.blocks import Columns, Document, Picture, Section, as_columns
+from kmexp.report.html import html_page
+from kmexp.report.markdown import markdown_page
 from kmexp.report.text import is_missing
 from kmexp.study.files.ownership import record
 
 FORMATS = ("png", "svg", "pdf")
+PAGE = "report.html"
 
 
-def write_document(folder: Path, document: Document, file_format: str = "png") -> Path:
-    """Write all tables and figures and both pages, and return the path of report.html.
+def document_files(document: Document, file_format: str = "png") -> dict[str, bytes]:
+    """The content of every table, figure and page of a report, by its path in the folder.
 
-    The pages show PNG figures, which every reader can display. Vectors are written beside those.
+    The pages show PNG figures, which any reader can display. Vectors come beside those.
     """
-    from kmexp.report.html import html_page
-    from kmexp.report.markdown import markdown_page
-
-    figures = _rendered(document.pictures, {"png", file_format})
-    images = {picture.name: figures[f"figures/{picture.name}.png"] for picture in document.pictures}
-    pages = {"report.md": markdown_page(document), "report.html": html_page(document, images)}
+    files = _figure_files(document.pictures, {"png", file_format})
+    images = {picture.name: files[f"figures/{picture.name}.png"] for picture in document.pictures}
     for section in document.sections.values():
-        _write_tables(folder, section)
-    return _write(folder, figures | {name: page.encode() for name, page in pages.items()})[-1]
+        files |= _table_files(section)
+    pages = {"report.md": markdown_page(document), PAGE: html_page(document, images)}
+    return files | {name: page.encode() for name, page in pages.items()}
 
 
-def write_section(folder: Path, section: Section, file_format: str = "png") -> list[Path]:
-    """Write the tables and figures of one part, and return their paths."""
+def section_files(section: Section, file_format: str = "png") -> dict[str, bytes]:
+    """The content of the tables and figures of one part, by their paths in the folder."""
     pictures = [block for block in section.blocks if isinstance(block, Picture)]
-    figures = _rendered(pictures, {file_format})
-    return _write_tables(folder, section) + _write(folder, figures)
+    return _table_files(section) | _figure_files(pictures, {file_format})
 
 
-def _rendered(pictures: Iterable[Picture], formats: set[str]) -> dict[str, bytes]:
-    """The content of each figure's files, by their paths in the folder."""
-    for name in formats.difference(FORMATS):
-        raise unknown_name("format", name, FORMATS)
-    files = {}
-    for picture in pictures:
-        from kmexp.report.figures.canvas import render  # tables alone need no Matplotlib
-
-        for name in sorted(formats):
-            files[f"figures/{picture.name}.{name}"] = render(picture.draw, name)
-    return files
-
-
-def _write(folder: Path, files: dict[str, bytes]) -> list[Path]:
+def write_files(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
+    """Write files into a results folder, and return their paths."""
     record(folder, list(files))
     for name, content in files.items():
         with replacing(folder / name) as temporary:
@@ -59,10 +47,25 @@ def _write(folder: Path, files: dict[str, bytes]) -> list[Path]:
     return [folder / name for name in files]
 
 
-def _write_tables(folder: Path, section: Section) -> list[Path]:
-    for name, content in section.files.items():
-        columns = as_columns(content)
-        cells = [["" if is_missing(value) else str(value) for value in c.values] for c in columns]
-        record(folder, [name])
-        write_csv(folder / name, [c.name for c in columns], [np.array(c, object) for c in cells])
-    return [folder / name for name in section.files]
+def csv_file(content: Columns) -> bytes:
+    """A table as CSV with every digit, in which no user's text becomes a formula."""
+    columns, output = as_columns(content), BytesIO()
+    cells = [["" if is_missing(value) else str(value) for value in c.values] for c in columns]
+    write_rows(output, [c.name for c in columns], [np.array(own, object) for own in cells])
+    return output.getvalue()
+
+
+def _table_files(section: Section) -> dict[str, bytes]:
+    return {name: csv_file(content) for name, content in section.files.items()}
+
+
+def _figure_files(pictures: Iterable[Picture], formats: set[str]) -> dict[str, bytes]:
+    if unknown := formats.difference(FORMATS):
+        raise unknown_name("format", unknown.pop(), FORMATS)
+    files = {}
+    for picture in pictures:
+        from kmexp.report.figures.canvas import render  # tables alone need no Matplotlib
+
+        for name in sorted(formats):
+            files[f"figures/{picture.name}.{name}"] = render(picture.draw, name)
+    return files

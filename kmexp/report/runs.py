@@ -11,7 +11,6 @@ from kmexp.report.blocks import NotApplicable
 from kmexp.study.results import Results
 
 FACTORS = ("k", "metric", "init", "center", "dataset")
-FEW_SETTINGS = 4
 
 
 def varied(runs: pd.DataFrame) -> list[str]:
@@ -44,15 +43,6 @@ def with_true_k(results: Results) -> pd.DataFrame:
 def best_runs(runs: pd.DataFrame) -> pd.DataFrame:
     """The lowest-cost run of each setting."""
     return runs.loc[runs.groupby(list(FACTORS), sort=False)["cost"].idxmin()]
-
-
-def kept_runs(results: Results) -> pd.DataFrame:
-    """The best run of each setting. Of a fit, the chosen one first, or alone if there are many."""
-    kept = best_runs(results.runs)
-    if (choice := results.choice) is None:
-        return kept
-    chosen = kept["k"] == choice.k
-    return kept[chosen] if len(kept) > FEW_SETTINGS else pd.concat([kept[chosen], kept[~chosen]])
 
 
 def describe(results: Results, row: pd.Series) -> str:

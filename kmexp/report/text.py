@@ -38,10 +38,13 @@ def number(value: float | None, digits: int = 4) -> str:
     return f"{value:,.0f}" if is_long else f"{value:z,.{digits}g}"
 
 
-def numbers(values: Sequence[Any], digits: int = 4) -> list[str]:
-    """Numbers to be read together. Those far from zero get the digits that tell them apart."""
+def numbers(values: Sequence[Any], digits: int = 4, spread: float | None = None) -> list[str]:
+    """Numbers to be read together. Those far from zero get the digits that tell them apart.
+
+    `spread` is the size of a difference that matters, by default the range of the values.
+    """
     known = [value for value in values if not is_missing(value)] or [0]
-    spread = max(known) - min(known)
+    spread = spread or max(known) - min(known)
     if 0 < spread < math.inf:
         shared = int(math.log10(max(max(map(abs, known)) / spread, 1)))
         if shared < _MOST_DIGITS - 3:  # past that, only rounding parts them

@@ -142,11 +142,15 @@ def test_scatter_plots_are_in_original_units(study, blobs):
     points = pd.read_csv(blobs(kind=False)).to_numpy()
     results = study('{ path = "blobs.csv", scale = "standard" }', k=[3])
     table, scatter, *_ = build("clusterings", results).blocks
-    *clusters, centers = (line.get_xydata() for line in scatter.draw().axes[0].lines)
+    (ax,) = scatter.draw().axes
+    clusters, centers = (
+        [line.get_xydata() for line in ax.lines],
+        ax.collections[0].get_offsets().data,
+    )
     assert np.sort(np.concatenate(clusters), axis=0) == pytest.approx(np.sort(points, axis=0))
     means = sorted(tuple(cluster.mean(axis=0)) for cluster in clusters)
     assert np.array(sorted(map(tuple, centers))) == pytest.approx(np.array(means))
-    assert table.content[["x", "y"]].to_numpy() == pytest.approx(centers)
+    assert np.transpose([c.values for c in table.content[2:]]) == pytest.approx(centers)
 
 
 def test_the_dogs_report_has_the_articles_figures(shared, kmexp, tmp_path):
@@ -168,16 +172,6 @@ def test_single_commands_print_and_list_their_files(study, blobs, kmexp):
     assert "boxplots.svg" in kmexp("plot", "boxplots", folder, "--format", "svg")
     assert (folder / "figures" / "boxplots.svg").read_bytes().startswith(b"<?xml")
     assert not (folder / "claims.csv").exists()
-
-
-def test_the_report_of_a_fit(blobs, kmexp, tmp_path):
-    kmexp("fit", blobs(list("abcde"), kind=False), "-k", "2..6", "--out", tmp_path / "fit")
-    page = (tmp_path / "fit" / "report.md").read_text(encoding="utf-8")
-    assert page.split("## Findings")[1].strip().startswith("- The recommended k is 3, by Cal")
-    figures = re.findall(r"\(figures/(.*?).png\)", page)
-    kinds = ["scatter", "pca", "profiles", "silhouette"]
-    assert figures[:6] == ["choice", *(f"{kind}-k3" for kind in kinds), "convergence"]
-    assert "scatter-k3.pdf" in kmexp("plot", "clusters", tmp_path / "fit", "--format", "pdf")
 
 
 def test_a_k_that_follows_the_data_set_is_no_finding(study, blobs):

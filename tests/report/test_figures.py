@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import matplotlib
 import numpy as np
 import pandas as pd
@@ -8,19 +12,15 @@ from sklearn.decomposition import PCA
 
 from kmexp.report.figures.boxes import box_plots
 from kmexp.report.figures.canvas import render
-from kmexp.report.figures.scatter import (
-    MAX_POINTS,
-    View,
-    color_numbers,
-    numbered_clusters,
-    shown_rows,
-)
+from kmexp.report.figures.clusters import Axis, numbered_clusters
+from kmexp.report.figures.scatter import MAX_POINTS, View, color_numbers
+from kmexp.selection.for_figures import rows_to_draw
 
 
-def small_scatter(names=("x", "y")):
-    points = np.random.RandomState(0).normal(size=(20, 2))
-    views = [View.of(points, names)]
-    return lambda: numbered_clusters(views, points, np.arange(20) % 2, points[:2], np.arange(2))
+def small_scatter(names=("x", "y"), rows=20):
+    columns = np.random.RandomState(0).normal(size=(2, rows))
+    view = [Axis(name, own, own[:2]) for name, own in zip(names, columns, strict=True)]
+    return lambda: numbered_clusters([view], np.arange(rows) % 2, np.arange(2))
 
 
 @pytest.mark.parametrize(
@@ -37,6 +37,24 @@ def test_names_are_not_read_as_mathematics():
     svg = render(small_scatter((r"$\nonsense$ in $$", "$a$")), "svg").decode()
     assert r"$\nonsense$ in $$" in svg
     assert "Oblique" not in svg
+
+
+def test_many_points_are_still_vectors():
+    assert b"<image" not in render(small_scatter(rows=1500), "svg")
+
+
+@pytest.mark.parametrize(
+    ("backend", "kept"), [("svg", "svg"), ("not_installed_here", "None")], ids=["valid", "absent"]
+)
+def test_the_users_backend_is_kept_and_never_needed(backend, kept):
+    script = (
+        "import os, kmexp.report.figures.canvas as c, matplotlib\n"
+        "assert c.render(lambda: c.panels(1, 1, (1, 1))[0], 'png')\n"
+        "print(os.environ['MPLBACKEND'], matplotlib.get_backend(auto_select=False))"
+    )
+    env = os.environ | {"MPLBACKEND": backend}
+    printed = subprocess.check_output([sys.executable, "-c", script], env=env, text=True)
+    assert printed.split() == [backend, kept]
 
 
 def test_boxes_are_matplotlibs():
@@ -65,7 +83,7 @@ def test_near_clusters_differ_in_colour_at_k_21(seed):
 def test_a_sample_of_a_million_rows_keeps_a_tiny_cluster():
     labels = np.zeros(1_000_000, np.intp)
     labels[[5, 77, 999_999]] = 1
-    rows = shown_rows(labels)
+    rows = rows_to_draw(labels, MAX_POINTS)
     assert len(rows) == pytest.approx(MAX_POINTS, rel=0.1)
     assert labels[rows].sum() == 3
 

@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from kmexp.report.blocks import ReportTable
+from kmexp.report.blocks import Column, ReportTable
 from kmexp.report.markdown import markdown
 from kmexp.report.terminal import terminal
 from kmexp.report.text import one_line, text_columns
@@ -37,6 +39,17 @@ def test_any_text_stays_text_in_markdown(text):
 def test_the_terminal_gets_no_control_codes():
     text = terminal(["a\x1b[2Jb", ReportTable("c", pd.DataFrame({"x\x1b": ["y\r\nz"]}))])
     assert text.splitlines() == ["a [2Jb", "", "c", "x", "y z"]
+
+
+def test_columns_line_up_under_wide_characters():
+    table = ReportTable("", [Column("城市", ["東京", "Oslo1"]), Column("n", [1200, None])])
+    assert terminal([table]).splitlines() == ["城市       n", "東京   1,200", "Oslo1      –"]
+
+
+def test_symbols_are_spelled_out_where_they_cannot_be_encoded(monkeypatch):
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    table = ReportTable("ρ ≥ −1", [Column("η²", [0.5]), Column("k × run", [2])])
+    assert terminal([table]).splitlines() == ["rho >= -1", "eta²  k × run", " 0.5        2"]
 
 
 @pytest.mark.parametrize(

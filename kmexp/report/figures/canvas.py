@@ -2,7 +2,8 @@
 
 import math
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from io import BytesIO
 from typing import Any
 
@@ -48,6 +49,13 @@ _STYLE: dict[str, Any] = {
 }
 
 
+class NotebookFigure(Figure):
+    """A figure that a notebook displays even if pyplot has never chosen a backend."""
+
+    def _repr_png_(self) -> bytes:
+        return render(lambda: self, "png")
+
+
 def panels(
     count: int,
     columns: int,
@@ -67,7 +75,7 @@ def panels(
     width = max(columns * cell_width + 0.15, 6.5)
     height = header + math.ceil(count / columns) * cell_height
     inset = (width - 0.15 - columns * cell_width) / 2
-    figure = Figure((width, height), dpi=DPI)
+    figure = NotebookFigure((width, height), dpi=DPI)
     axes = []
     for number in range(count):
         row, column = divmod(number, columns)
@@ -98,10 +106,9 @@ def add_legend(figure: Figure, keys: Mapping[str, Artist]) -> None:
 
 
 def render(draw: Callable[[], Figure], file_format: str) -> bytes:
-    """The same bytes every time, whatever the user's Matplotlib settings."""
+    """A figure's file. It is the same bytes every time, whatever the user's Matplotlib settings."""
     output = BytesIO()
-    with style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+    with _our_style():
         figure = draw()
         if file_format == "png":
             _save_with_palette(figure, output)
@@ -109,6 +116,21 @@ def render(draw: Callable[[], Figure], file_format: str) -> bytes:
             undated = {"CreationDate" if file_format == "pdf" else "Date": None}
             figure.savefig(output, format=file_format, dpi=300, metadata=undated)
     return output.getvalue()
+
+
+def finished(draw: Callable[[], Figure]) -> Figure:
+    """A figure to hand to a user. It keeps our look when drawn later under their settings."""
+    with _our_style():
+        figure = draw()
+        figure.draw_without_rendering()  # ticks take their look when they are first drawn
+    return figure
+
+
+@contextmanager
+def _our_style() -> Iterator[None]:
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
 
 
 def _save_with_palette(figure: Figure, output: BytesIO) -> None:

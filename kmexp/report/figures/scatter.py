@@ -1,6 +1,6 @@
-"""Clusterings as scatter plots."""
+"""Runs as scatter plots, and the pieces that all scatter plots share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +11,11 @@ from matplotlib.figure import Figure
 from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.report.figures.canvas import COLORS, LIKENESS, add_legend, key, panels
 from kmexp.report.text import short
+from kmexp.selection.for_figures import principal_plane, rows_to_draw
 
 MAX_POINTS = 6_000
-MAX_NUMBERED = 30
+JITTER_NAME = "spread at random, to be seen"
+_MOST_LARGE_CROSSES = 100
 _FOUND: dict[str, Any] = {"marker": "X", "markersize": 6, "mec": "white", "mew": 0.5}
 _TRUE: dict[str, Any] = {"marker": "D", "markersize": 6.5, "mfc": "white", "mew": 0.8}
 _CLOSEST: dict[str, Any] = {"marker": "o", "markersize": 15, "mfc": "none", "mew": 1.6}
@@ -26,29 +28,16 @@ class View:
 
     names: tuple[str, str]
     origin: Floats
-    basis: Floats  # features by 2
-
-    @classmethod
-    def along(cls, columns: Sequence[int], features: Sequence[str]) -> "View":
-        """Two features as they are, or one."""
-        names = [*(short(features[column]) for column in columns), "spread at random, to be seen"]
-        basis = np.zeros((len(features), 2))
-        basis[columns, range(len(columns))] = 1
-        return cls((names[0], names[1]), np.zeros(len(features)), basis)
+    basis: Floats  # [feature, axis]
 
     @classmethod
     def of(cls, points: Floats, features: Sequence[str]) -> "View":
         """The view that shows most of `points`."""
-        sample = points[shown_rows(np.zeros(len(points), np.intp))]
-        if len(features) <= 2 or (sample == sample[0]).all():
-            return cls.along(range(len(features))[:2], features)
-        origin = sample.mean(axis=0)
-        _, sizes, directions = np.linalg.svd(sample - origin, full_matrices=False)
-        # A direction's sign is arbitrary: fix it, so that every machine draws the same picture.
-        basis = np.column_stack([d * np.sign(d[np.abs(d).argmax()]) for d in directions[[0, 1]]])
-        shares = np.square(sizes / sizes[0]) / np.square(sizes / sizes[0]).sum()
-        first, second = (f"component {i + 1} ({shares[i]:.0%} of variance)" for i in (0, 1))
-        return cls((first, second), origin, basis)
+        if plane := principal_plane(points):
+            first, second = component_names(plane.variances)
+            return cls((first, second), plane.origin, plane.basis)
+        first, second, *_ = *map(short, features), JITTER_NAME
+        return cls((first, second), np.zeros(len(features)), np.eye(len(features), 2))
 
     def __call__(self, points: Floats) -> Floats:
         return (points - self.origin) @ self.basis
@@ -64,13 +53,9 @@ class Marked:
     dunn_pairs: tuple[tuple[int, int], tuple[int, int]] | None
 
 
-def shown_rows(labels: Ints) -> Ints:
-    """All rows, or a seeded sample in which even the smallest cluster keeps some."""
-    if len(labels) <= MAX_POINTS:
-        return np.arange(len(labels))
-    sizes = np.bincount(labels)
-    chance = np.maximum(MAX_POINTS / len(labels), min(20, MAX_POINTS / len(sizes)) / sizes)
-    return np.flatnonzero(np.random.RandomState(0).random_sample(len(labels)) < chance[labels])
+def component_names(variances: Iterable[float]) -> list[str]:
+    """The axis labels of principal components that hold these shares of the variance."""
+    return [f"component {n} ({share:.0%} of variance)" for n, share in enumerate(variances, 1)]
 
 
 def color_numbers(centers: Floats) -> Ints:
@@ -92,59 +77,36 @@ def marked_runs(
     figure, axes = panels(len(runs), 3, (3.1, 3.1), top=0.6, header=0.4 if len(runs) > 1 else 0.6)
     keys = {"found center": key("black", **_FOUND)}
     for ax, run in zip(axes, runs, strict=True):
-        rows, centers = shown_rows(run.labels), view(run.centers)
-        _points(ax, view, points[rows], color_numbers(centers)[run.labels[rows]])
+        rows, centers = rows_to_draw(run.labels, MAX_POINTS), view(run.centers)
+        flat = view(points[rows])
+        if len(features) == 1:
+            flat[:, 1] = jitter(len(flat))
+            ax.set_yticks([])
+        colored_points(ax, flat, color_numbers(centers)[run.labels[rows]])
         if true_centers is not None:
             ax.plot(*view(true_centers).T, color="black", linestyle="", **_TRUE)
             keys["true center"] = key("black", **_TRUE)
-        _crosses(ax, centers)
+        small = {"markersize": 3, "mew": 0} if len(centers) > _MOST_LARGE_CROSSES else {}
+        ax.plot(*centers.T, color="black", linestyle="", **_FOUND | small)
         if run.dunn_pairs:
             closest, farthest = (view(points[list(pair)]).T for pair in run.dunn_pairs)
             ax.plot(*farthest, color="black", **_FARTHEST)
             ax.plot(*closest, color="black", **_CLOSEST)
             keys["closest pair across clusters"] = key("black", **_CLOSEST)
             keys["farthest pair within one"] = key("black", **_FARTHEST)
-        ax.set_title(run.title)
+        ax.set(title=run.title, xlabel=view.names[0], ylabel=view.names[1])
     add_legend(figure, keys)
     return figure
 
 
-def numbered_clusters(
-    views: Sequence[View], points: Floats, labels: Ints, centers: Floats, colors: Ints
-) -> Figure:
-    """One clustering, in a panel for each view."""
-    size = (5.0, 4.2) if len(views) == 1 else (2.7, 2.5)
-    figure, axes = panels(len(views), 3, size, top=0.2)
-    k = len(centers)
-    keys = {f"cluster {n}": key(COLORS[n], "o") for n in range(k) if k <= len(COLORS)}
-    for ax, view in zip(axes, views, strict=True):
-        _points(ax, view, points, colors[labels])
-        if k > MAX_NUMBERED:
-            _crosses(ax, view(centers))
-            keys["center"] = key("black", **_FOUND)
-            continue
-        ring: dict[str, Any] = {"marker": "o", "markersize": 11, "mfc": "white", "mew": 0.8}
-        ax.plot(*view(centers).T, color="black", linestyle="", **ring)
-        keys["center"] = key("black", **ring)
-        for number, (x, y) in enumerate(view(centers)):
-            ax.text(x, y, str(number), ha="center", va="center_baseline", fontsize=7)
-    add_legend(figure, keys)
-    return figure
-
-
-def _points(ax: Axes, view: View, points: Floats, colors: Ints) -> None:
-    flat = view(points)
-    if not view.basis[:, 1].any():
-        flat[:, 1] = np.random.RandomState(0).uniform(-1, 1, len(flat))
-        ax.set_yticks([])
+def colored_points(ax: Axes, flat: Floats, colors: Ints) -> None:
+    """Draw points of shape (rows, 2), each in the colour of that number."""
     size = float(np.clip(80 / np.sqrt(len(flat)), 2, 6))
     # One artist for each colour is many times faster than a colour for each point.
     for color in np.argsort(-np.bincount(colors), kind="stable"):
-        own = flat[colors == color].T
-        ax.plot(*own, "o", color=COLORS[color], markersize=size, mew=0)
-    ax.set(xlabel=view.names[0], ylabel=view.names[1])
+        ax.plot(*flat[colors == color].T, "o", color=COLORS[color], markersize=size, mew=0)
 
 
-def _crosses(ax: Axes, centers: Floats) -> None:
-    look = _FOUND if len(centers) <= 100 else {**_FOUND, "markersize": 3, "mew": 0}
-    ax.plot(*centers.T, color="black", linestyle="", **look)
+def jitter(count: int) -> Floats:
+    """Seeded heights for points that have only one feature."""
+    return np.random.RandomState(0).uniform(-1, 1, count)

@@ -7,7 +7,6 @@ from kmexp.study.results import Results
 
 # Module and heading, in the report's order.
 PARTS = {
-    "choice": "Choice of k",
     "claims": "The paper's claims",
     "index_league": "Which index finds the true k?",
     "boxplots": "The index by data set, metric and k",

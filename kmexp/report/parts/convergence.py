@@ -6,7 +6,7 @@ import pandas as pd
 
 from kmexp.report.blocks import NotApplicable, Picture, ReportTable, Section
 from kmexp.report.figures.curves import convergence
-from kmexp.report.runs import FACTORS, describe, kept_runs, varied
+from kmexp.report.runs import FACTORS, best_runs, describe, varied
 from kmexp.study.results import Results
 
 _COLUMNS = 3
@@ -15,9 +15,14 @@ _MOST_RUNS = 30
 
 
 def section(results: Results) -> Section:
+    """The curves of each setting's runs, or of the run that a fit has chosen."""
     if results.trace is None:
         raise NotApplicable("The study kept no trace. Run it with trace = true in its config.")
-    kept = kept_runs(results)
+    runs, choice = results.runs, results.choice
+    if choice is None:
+        kept = best_runs(runs)
+    else:
+        kept = runs[(runs["k"] == choice.k) & (runs["run"] == choice.run)]
     part = Section()
     if len(kept) > _MOST_SETTINGS:
         part.blocks.append(

@@ -1,0 +1,91 @@
+"""The evidence for k: each candidate's scores, the indices' votes and stability."""
+
+from collections.abc import Sequence
+
+from kmexp.core.indices import INDICES
+from kmexp.report.blocks import Block, Column, Picture, ReportTable
+from kmexp.report.fit.verdict import noun_for
+from kmexp.report.text import is_missing
+from kmexp.selection.choice import GROUPS, Candidate, Choice
+from kmexp.wording import listing
+
+_MOST_UNFOLDED = 12
+
+
+def evidence(choice: Choice) -> list[Block]:
+    """The section of the page that says why this k, in sentences, curves and a table."""
+    blocks: list[Block] = [" ".join(filter(None, [choice.reason, *_second_opinions(choice)]))]
+    if len(choice.candidates) > 1:
+        blocks.append(curves(choice))
+    caption = (
+        "The best run at each k. Higher is better, except for Davies–Bouldin and for SSE, the sum "
+        "of squared distances to the centers. A dash is undefined or was not measured."
+    )
+    folded = "The scores of every k" if len(choice.candidates) > _MOST_UNFOLDED else ""
+    columns = candidate_columns(choice, choice.candidates)
+    return [*blocks, ReportTable(f"{caption} {estimates(choice)}", columns, folded)]
+
+
+def candidate_columns(choice: Choice, candidates: Sequence[Candidate]) -> list[Column]:
+    """A table of these candidates, without the columns that have no value."""
+    columns = [
+        Column("k", [f"{'chosen: ' * (c.k == choice.k)}{c.k}" for c in candidates], numeric=True),
+        _fixed("merit", [c.merit for c in candidates]),
+        _fixed("stability", [c.stability for c in candidates]),
+    ]
+    for name in choice.chosen.indices:
+        title = INDICES[name].title + "~" * (name in choice.estimated)
+        columns.append(Column(title, [c.indices[name] for c in candidates], digits=3))
+    columns.append(Column("SSE", [c.sse for c in candidates]))
+    return [column for column in columns if not all(map(is_missing, column.values))]
+
+
+def estimates(choice: Choice) -> str:
+    """The note that explains the mark on estimated indices, if there are any."""
+    if not choice.estimated:
+        return ""
+    return f"~ marks an estimate from a sample of {choice.sample_rows:,} rows."
+
+
+def curves(choice: Choice) -> Picture:
+    """The score that decides k, and the SSE, over k."""
+    from kmexp.report.figures.curves import over_k  # the terminal's table needs no Matplotlib
+
+    candidates = choice.candidates
+    if any(c.merit is not None for c in candidates):
+        title, scores = "Merit", [c.merit for c in candidates]
+        caption = (
+            f"Merit is high where few rows lie between the {noun_for(choice)}s, and one more of "
+            "them would gain little."
+        )
+    else:
+        title, scores = "Silhouette", [c.indices.get("silhouette") for c in candidates]
+        caption = f"The silhouette is high where rows lie well inside their {noun_for(choice)}s."
+    by_title = {
+        f"{title} (higher is better)": scores,
+        "Sum of squared distances (SSE)": [c.sse for c in candidates],
+    }
+    caption += f" The SSE tends to fall with every k. The band marks the chosen k, {choice.k}."
+    ks = [candidate.k for candidate in candidates]
+    return Picture("choice", caption, lambda: over_k(ks, by_title, choice.k))
+
+
+def _second_opinions(choice: Choice) -> list[str]:
+    sentences = []
+    if (stability := choice.chosen.stability) is not None:
+        sentences.append(
+            f"Stability is {stability:z.2f}, where 1 means that fits to resampled rows give the "
+            f"same {noun_for(choice)}s."
+        )
+        if choice.verdict != GROUPS:
+            sentences.append("Stable slices are still not groups.")
+    if choice.votes:
+        votes = listing(f"{k} by {INDICES[name].title}" for name, k in choice.votes.items())
+        sentences.append(f"As a second opinion, the best k is {votes}.")
+    return sentences
+
+
+def _fixed(name: str, values: Sequence[float | None]) -> Column:
+    return Column(
+        name, [None if value is None else f"{value:z.2f}" for value in values], numeric=True
+    )

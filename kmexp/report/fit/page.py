@@ -1,0 +1,64 @@
+"""The report of a fit, for a reader who wants the answer first and the evidence last."""
+
+from kmexp.report.blocks import Block, Bullets, Document, Section
+from kmexp.report.figures.canvas import render
+from kmexp.report.fit import tables
+from kmexp.report.fit.evidence import evidence
+from kmexp.report.fit.pictures import cluster_colors, maps
+from kmexp.report.fit.verdict import (
+    agreement,
+    cluster_lines,
+    headline,
+    noun_for,
+    verdict,
+    what_was_used,
+)
+from kmexp.report.html import html_fragment
+from kmexp.report.text import short
+from kmexp.selection.choice import Choice
+from kmexp.selection.profile import Profile
+from kmexp.wording import counted
+
+
+def fit_document(choice: Choice, profile: Profile) -> Document:
+    """The verdict and a line for each cluster, then the clusters in detail, then the evidence."""
+    noun = noun_for(choice)
+    parts: dict[str, list[Block]] = {
+        f"How the {noun}s differ": [
+            tables.averages(profile, noun),
+            *maps(profile, noun, f"-k{choice.k}"),
+        ],
+        "Text columns": [*tables.text_shares(profile, noun)],
+        "Typical rows": [tables.typical_rows(profile, noun)] if profile.typical else [],
+        "Wild rows": [tables.wild_rows(profile, noun)] if profile.wild else [],
+        "True classes": (
+            [agreement(choice), tables.cross_table(profile.classes, noun)]
+            if profile.classes
+            else []
+        ),
+        f"Why {counted(choice.k, noun)}": evidence(choice),
+        "The data": [Bullets([what_was_used(choice, profile), *choice.notes])],
+    }
+    sections = {heading: Section(blocks=blocks) for heading, blocks in parts.items() if blocks}
+    title = f"{short(profile.name, 60)}: {headline(choice)}"
+    return Document(title, _opening(choice, profile), sections)
+
+
+def fit_html(choice: Choice, profile: Profile) -> str:
+    """The report as an element for a notebook, with its figures inside."""
+    document = fit_document(choice, profile)
+    images = {picture.name: render(picture.draw, "png") for picture in document.pictures}
+    return html_fragment(document, images)
+
+
+def _opening(choice: Choice, profile: Profile) -> list[Block]:
+    blocks: list[Block] = [
+        verdict(choice),
+        Bullets(cluster_lines(choice, profile), cluster_colors(profile)),
+    ]
+    if profile.wild_count:
+        blocks.append(
+            f"Wild values set {counted(profile.wild_count, 'row')} apart from all others: see "
+            "“Wild rows” below."
+        )
+    return [*blocks, *(f"Warning: {warning}" for warning in choice.warnings)]

@@ -1,0 +1,141 @@
+"""The tables that describe the clusters. `noun` is what they are called: "cluster" or "slice"."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from kmexp.core.engine.arrays import Floats
+from kmexp.report.blocks import Block, Column, ReportTable
+from kmexp.report.fit.traits import averages_of, level_contrasts, level_shares, traits
+from kmexp.report.text import MISSING, number, percent, short
+from kmexp.selection.profile import Breakdown, Profile
+from kmexp.wording import counted, listing
+
+CLUSTERS = "clusters.csv"
+
+_MOST_FEATURES = 40
+_MOST_ACROSS = 12  # clusters, past which they go down the page if that makes the table narrower
+_MOST_UNFOLDED = 4  # text columns
+_FULL_TINT = 2.0  # standard deviations
+_NAME_WIDTH = 60
+
+
+def averages(profile: Profile, noun: str) -> ReportTable:
+    """Each cluster's means beside the overall ones, the most telling features first."""
+    shown = profile.telling[:_MOST_FEATURES]
+    caption = (
+        f"Averages in the table's units, starting with the column that differs most by {noun}. "
+        "Orange is above the overall average and blue is below it."
+    )
+    if len(shown) < len(profile.features):
+        caption += f" These are {len(shown)} of {len(profile.features):,}; clusters.csv has all."
+    names = ["rows", *(profile.features[feature] for feature in shown)]
+    sizes = [f"{size:,}" for size in (*profile.sizes, sum(profile.sizes))]
+    cells = [sizes, *(averages_of(profile, feature) for feature in shown)]
+    scores = np.array(profile.scores)[:, shown]
+    tints = np.column_stack([np.zeros(profile.k), scores / _FULL_TINT])
+    return ReportTable(caption, _by_cluster(noun, "", names, cells, tints))
+
+
+def text_shares(profile: Profile, noun: str) -> Iterator[Block]:
+    """How each text column divides among the clusters. Those that hardly differ are folded."""
+    strengths = [np.abs(level_contrasts(breakdown)).max() for breakdown in profile.breakdowns]
+    ranked = [profile.breakdowns[at] for at in np.argsort(np.negative(strengths), kind="stable")]
+    telling = np.count_nonzero(strengths)
+    if even := [short(breakdown.column) for breakdown in ranked[telling:]]:
+        yield f"The {noun}s differ no more than by chance in {listing(even)}."
+    for place, breakdown in enumerate(ranked):
+        shares, overall = level_shares(breakdown)
+        names = _level_names(breakdown)
+        cells = [
+            [MISSING if np.isnan(share) else percent(share) for share in level]
+            for level in np.vstack([shares, overall]).T[: len(names)]
+        ]
+        tints = np.nan_to_num(shares - overall)[:, : len(names)] / 0.6
+        column = short(breakdown.column, _NAME_WIDTH)
+        yield ReportTable(
+            f"{column}: the share of each {noun}'s rows that has each value.",
+            _by_cluster(noun, column, names, cells, tints),
+            folded="" if place < min(telling, _MOST_UNFOLDED) else column,
+        )
+
+
+def cross_table(classes: Breakdown, noun: str) -> ReportTable:
+    """The rows of each true class in each cluster, ordered so that matches form a diagonal."""
+    names, counts = _level_names(classes), np.array(classes.counts)
+    order = [*np.argsort(counts[:, :-1].argmax(axis=0), kind="stable"), -1][: len(names)]
+    counts = counts[:, order]
+    cells = [[f"{count:,}" for count in (*own, own.sum())] for own in counts.T]
+    column = short(classes.column, _NAME_WIDTH)
+    return ReportTable(
+        f"The rows of each class of {column} in each {noun}.",
+        _by_cluster(noun, column, [names[at] for at in order], cells, counts / counts.sum(axis=0)),
+    )
+
+
+def typical_rows(profile: Profile, noun: str) -> ReportTable:
+    """The rows nearest each center, by name."""
+    by = f", by {short(profile.named_by, _NAME_WIDTH)}" if profile.named_by else ""
+    names = ["; ".join(short(name, _NAME_WIDTH) for name in own) for own in profile.typical]
+    columns = [Column(noun, range(profile.k)), Column("typical rows", names)]
+    return ReportTable(f"The rows nearest the center of each {noun}{by}.", columns)
+
+
+def wild_rows(profile: Profile, noun: str) -> ReportTable:
+    """The rows that were kept out of the fit, each with its most extreme value."""
+    rows = profile.wild
+    caption = (
+        f"{counted(profile.wild_count, 'row')} with a value far from all others. Such a row gets "
+        f"the nearest {noun}, but does not shape it and is in no average. Check it for a mistake."
+    )
+    if len(rows) < profile.wild_count:
+        caption += f" These are the {len(rows)} most extreme."
+    columns = [
+        Column(short(profile.named_by or "row"), [short(row.name, _NAME_WIDTH) for row in rows]),
+        Column("column", [short(profile.features[row.feature], _NAME_WIDTH) for row in rows]),
+        Column("value", [number(row.value, 6) for row in rows], numeric=True),
+        Column("average", [averages_of(profile, row.feature)[-1] for row in rows], numeric=True),
+        Column(noun, [row.cluster for row in rows]),
+    ]
+    return ReportTable(caption, columns)
+
+
+def cluster_columns(profile: Profile) -> list[Column]:
+    """The columns of clusters.csv: a row for each cluster, with its mean of every feature."""
+    columns = [
+        Column("cluster", range(profile.k)),
+        Column("rows", profile.sizes),
+        Column("share", profile.shares),
+        Column("description", traits(profile)),
+        Column("typical_rows", ["; ".join(own) for own in profile.typical] or [""] * profile.k),
+    ]
+    taken = {column.name for column in columns}
+    for name, means in zip(profile.features, zip(*profile.means, strict=True), strict=True):
+        columns.append(Column(f"mean of {name}" if name in taken else name, means))
+    return columns
+
+
+def _level_names(breakdown: Breakdown) -> list[str]:
+    rarer = [f"({counted(breakdown.rarer, 'other')})"] if breakdown.rarer else []
+    return [*breakdown.levels, *rarer]
+
+
+def _by_cluster(
+    noun: str, corner: str, names: Sequence[str], cells: Sequence[Sequence[str]], tints: Floats
+) -> list[Column]:
+    """Lay out `cells`, which has for each name a text for each cluster and then one for all rows.
+
+    `tints` is indexed by cluster and name. The figures for all rows come first, in either layout.
+    """
+    k, tints = len(tints), np.clip(tints, -1, 1)
+    names = [short(name, _NAME_WIDTH) for name in names]
+    if k > max(_MOST_ACROSS, len(names)):
+        return [Column(noun, ["all", *map(str, range(k))])] + [
+            Column(name, [own[-1], *own[:-1]], numeric=True, tints=[0, *shades])
+            for name, own, shades in zip(names, cells, tints.T, strict=True)
+        ]
+    *clusters, overall = zip(*cells, strict=True)
+    return [Column(corner, names), Column("all rows", overall, numeric=True)] + [
+        Column(f"{noun} {cluster}", own, numeric=True, tints=tints[cluster].tolist())
+        for cluster, own in enumerate(clusters)
+    ]

@@ -1,0 +1,95 @@
+"""What sets each cluster apart, in a plain line and in the table's own units."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kmexp.core.engine.arrays import Floats
+from kmexp.report.text import numbers, percent, short
+from kmexp.selection.profile import Breakdown, Profile
+from kmexp.wording import listing
+
+_MOST_TRAITS = 3
+# A cluster stands out if it lies half a standard deviation from the other rows: Cohen's "medium".
+_NOTABLE = 0.5
+# Text columns took no part in the fit, so chance alone must not be enough to name one.
+_STANDARD_ERRORS = 3.0
+
+
+def averages_of(profile: Profile, feature: int) -> list[str]:
+    """A feature's mean in each cluster, and then overall."""
+    means = [*(own[feature] for own in profile.means), profile.overall[feature]]
+    return amounts(means, profile.deviations[feature])
+
+
+def amounts(values: Sequence[float | None], deviation: float | None) -> list[str]:
+    """Values of one feature, to the few digits that its standard deviation merits."""
+    shown = numbers(values, 3, deviation)
+    # Years read badly with a comma, and no number of four digits needs one.
+    is_short = all(abs(value or 0) < 10_000 for value in values)
+    return [text.replace(",", "") for text in shown] if is_short else shown
+
+
+def level_shares(breakdown: Breakdown) -> tuple[Floats, Floats]:
+    """Each level's share of each cluster, as [cluster, level], and of all rows."""
+    counts = np.array(breakdown.counts)
+    with np.errstate(invalid="ignore"):  # a cluster may have only blanks in this column
+        return counts / counts.sum(axis=1, keepdims=True), counts.sum(axis=0) / counts.sum()
+
+
+def level_contrasts(breakdown: Breakdown) -> Floats:
+    """Each level's contrast in each cluster, or 0 where chance could account for it."""
+    shares, overall = level_shares(breakdown)
+    sizes = np.sum(breakdown.counts, axis=1)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        scores = np.nan_to_num((shares - overall) / np.sqrt(overall * (1 - overall)))
+    contrasts = _against_the_rest(scores, sizes)
+    errors = np.sqrt(np.abs(contrasts * scores) * sizes[:, None])
+    return np.where(errors >= _STANDARD_ERRORS, contrasts, 0)
+
+
+def traits(profile: Profile) -> list[str]:
+    """For each cluster, a sentence or two on what sets it apart."""
+    contrasts = _against_the_rest(np.array(profile.scores), np.array(profile.sizes))
+    described = []
+    for cluster, commonest in enumerate(_common_levels(profile)):
+        strongest = np.argsort(-np.abs(contrasts[cluster]), kind="stable")[:_MOST_TRAITS]
+        notable = [int(f) for f in strongest if abs(contrasts[cluster, f]) >= _NOTABLE]
+        phrases = [_high_or_low(profile, cluster, feature) for feature in notable]
+        levels = commonest[: max(1, _MOST_TRAITS - len(notable))]
+        sentences = [listing(parts) for parts in (phrases, levels) if parts]
+        text = " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in sentences)
+        described.append(text or "Near the overall average in every column.")
+    return described
+
+
+def _against_the_rest(scores: Floats, sizes: Floats) -> Floats:
+    """From distances to the overall mean, those to the mean of the other rows.
+
+    A large cluster makes up most of the overall mean, and would otherwise never stand out.
+    """
+    rest = np.maximum(sizes.sum() - sizes, 1) / max(sizes.sum(), 1)
+    return np.asarray(scores / rest[:, None])
+
+
+def _high_or_low(profile: Profile, cluster: int, feature: int) -> str:
+    shown = averages_of(profile, feature)
+    side = "high" if profile.scores[cluster][feature] > 0 else "low"
+    return f"{side} {short(profile.features[feature], 40)} ({shown[cluster]} against {shown[-1]})"
+
+
+def _common_levels(profile: Profile) -> list[list[str]]:
+    """For each cluster, the text values that most of its rows have and others lack, best first."""
+    found: list[list[tuple[float, str]]] = [[] for _ in profile.sizes]
+    for breakdown in profile.breakdowns:
+        (shares, overall), contrasts = level_shares(breakdown), level_contrasts(breakdown)
+        named = (shares > 0.5) & (contrasts >= _NOTABLE)
+        for cluster, level in np.argwhere(named[:, : len(breakdown.levels)]):
+            share = shares[cluster, level]
+            phrase = (
+                f"{'all' if share == 1 else 'mostly'} “{short(breakdown.levels[level], 40)}” in "
+                f"{short(breakdown.column, 40)} "
+                f"({percent(share)} against {percent(overall[level])})"
+            )
+            found[cluster].append((-contrasts[cluster, level], phrase))
+    return [[phrase for _, phrase in sorted(own)] for own in found]
