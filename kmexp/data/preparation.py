@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from kmexp.data.tables.table import Table
 
 MOST_CATEGORIES = 200
-_ROWS_FOR_WEIGHT = 10_000
 
 
 class Preparation(Struct, frozen=True, kw_only=True):
@@ -73,8 +72,7 @@ class Preparation(Struct, frozen=True, kw_only=True):
         scaling = scaling_for(numbers, scale, knees)
         weight = 1.0
         if indicators and self.columns:
-            sample = scaling.apply(numbers[:: len(numbers) // _ROWS_FOR_WEIGHT + 1])
-            weight = float(np.sqrt(sample.var(axis=0).mean())) or 1.0
+            weight = float(np.sqrt(scaling.apply(numbers).var(axis=0).mean())) or 1.0
         return replace(
             self,
             scale=scale,
@@ -82,6 +80,11 @@ class Preparation(Struct, frozen=True, kw_only=True):
             spreads=(*scaling.spread.tolist(), *[1 / weight] * indicators),
             knees=() if scaling.knees is None else (*scaling.knees.tolist(), *[0.0] * indicators),
         )
+
+    def refitted(self, values: Floats) -> "Preparation":
+        """The same kind of scaling, with the same logarithms, fitted to other encoded `values`."""
+        knees = np.array(self.knees[: len(self.columns)]) if self.knees else None
+        return self.scaled_for(values, self.scale, knees)
 
     def encode(self, table: "Table") -> Floats:
         """The table's features in its own units, of shape (rows, features).

@@ -3,6 +3,7 @@
 import numpy as np
 
 from kmexp.core.engine.arrays import Floats
+from kmexp.selection.draws import some_of
 
 _DONORS = 300
 _CELLS_AT_ONCE = 1_000_000
@@ -20,7 +21,7 @@ def filled(values: Floats) -> Floats:
     scores = scores.astype(np.float32)
     for column in np.flatnonzero(blanks.any(axis=0)):
         donors, needy = np.flatnonzero(known[:, column]), np.flatnonzero(blanks[:, column])
-        donors = donors[:: len(donors) // _DONORS + 1]
+        donors = some_of(donors, _DONORS)
         # One product then sums (a − b)² over the columns that two rows both have.
         theirs = np.hstack([known[donors], scores[donors], np.square(scores[donors])]).T
         for rows in np.array_split(needy, len(needy) * len(donors) // _CELLS_AT_ONCE + 1):

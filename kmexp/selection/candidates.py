@@ -1,54 +1,109 @@
-"""Fitting the chosen k, and the others that are shown beside it, as the user asked."""
+"""Fitting the chosen k as the user asked, and the values of k that are shown beside it."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
-from kmexp.core.engine.arrays import Floats
+from kmexp.core.engine.arrays import Floats, Ints
+from kmexp.core.geometry.means import cluster_means
 from kmexp.core.geometry.space import Space
-from kmexp.core.indices import INDICES, Partition, Undefined
+from kmexp.core.indices import INDICES, Partition
+from kmexp.core.indices.labels import as_labels
 from kmexp.core.kmeans.fit import KMeansResult, fit_kmeans
 from kmexp.selection.choice import Candidate, Options
+from kmexp.selection.decide import Decision
+from kmexp.selection.stability import stabilities
 
 SECOND_OPINIONS = ("calinski_harabasz", "silhouette", "davies_bouldin", "dunn")
 
-_PAIR_TERMS = 250_000_000  # rows² × features on which pairwise indices are exact
+_SHOWN_BESIDE = 4  # values of k on each side of the chosen one
+_REFINED_RUNS, _OTHER_RUNS = 3, 10  # a refined start seldom misses, and the others often do
+_PAIR_TERMS = 250_000_000  # rows² × features up to which the pairwise indices are exact
 _FEWEST_PAIRED = 1000
 
 
-def best_run(
-    space: Space, k: int, start: Floats | None, runs: int, options: Options, trace: bool = False
-) -> tuple[int, KMeansResult]:
-    """The number and the result of the run with the lowest loss.
+class Comparison:
+    """The candidates of a decision. `space` holds the table's `fitted` rows, as prepared.
 
-    The first `refined` run begins at `start`, the centers that the search has already refined.
+    If the decision was made on a sample, only the chosen k is fitted to every row, and all
+    indices are computed on the sample.
     """
-    first = start if start is not None and options.init == "refined" else options.init
-    fits = (
-        fit_kmeans(space, k, init, options.center, options.seed, run, trace=trace)
-        for run, init in enumerate([first, *[options.init] * (runs - 1)], 1)
-    )
-    return min(enumerate(fits, 1), key=lambda numbered: numbered[1].sse)
 
+    def __init__(self, space: Space, fitted: Ints, decision: Decision, options: Options) -> None:
+        self._whole, self._decision, self._options = space, decision, options
+        search, chosen = decision.search, decision.k
+        beside = range(max(2, chosen - _SHOWN_BESIDE), chosen + _SHOWN_BESIDE + 1)
+        ks = sorted({chosen, *(options.k or filter(search.at, beside))})
 
-def rows_for_pairs(features: int) -> int:
-    """On how many rows the indices that look at every pair are computed."""
-    return max(_FEWEST_PAIRED, math.isqrt(_PAIR_TERMS // features))
+        self._searched = np.isin(search.view.rows, fitted)
+        self._places = fitted.searchsorted(search.view.rows[self._searched])
+        self._sample = space.subset(self._places)
+        self._is_sampled = (
+            self._sample.size < space.size and self._sample.distinct(ks[-1]) == ks[-1]
+        )
+        self._scored = self._sample if self._is_sampled else space
+        self._paired = max(_FEWEST_PAIRED, math.isqrt(_PAIR_TERMS // space.features))
+        self.estimated: tuple[str, ...] = ()
 
+        ks = [k for k in ks if k == chosen or self._scored.distinct(k) == k]
+        labels = {k: trial.labels for k in ks if (trial := search.at(k))}
+        self._stability = stabilities(search.view.points, labels, options.seed)
+        runs = {k: self._best_run(k) for k in ks}
+        self.fits = {k: fit for k, (_, fit) in runs.items()}
+        self.candidates = tuple(self._candidate(k, *runs[k]) for k in ks)
 
-def second_opinions(
-    space: Space, labels: np.ndarray, seed: int
-) -> tuple[dict[str, float | None], list[str]]:
-    """The usual indices of a clustering, and the names of those that are estimates."""
-    partition = Partition(space, labels, rows_for_pairs(space.features), seed)
-    values: dict[str, float | None] = {}
-    for name in SECOND_OPINIONS:
-        try:
-            values[name] = partition.score(name)
-        except Undefined:
-            values[name] = None
-    return values, [name for name in SECOND_OPINIONS if partition.is_estimate(name)]
+    @property
+    def sample_rows(self) -> int | None:
+        """On how many rows the slowest indices were estimated, if they were."""
+        return min(self._scored.size, self._paired) if self.estimated else None
+
+    def _best_run(self, k: int) -> tuple[int, KMeansResult]:
+        """The number and the result of the run with the lowest loss."""
+        options, is_chosen = self._options, k == self._decision.k
+        inits: list[str | Floats] = [options.init] * (options.runs or _OTHER_RUNS)
+        if options.init == "refined":
+            # The search has refined a start already. More are tried where they are cheap and count.
+            thorough = not self._is_sampled and (is_chosen or options.k)
+            inits = inits[: options.runs or (_REFINED_RUNS if thorough else 1)]
+            if (start := self._start(k)) is not None:
+                inits[0] = start
+        space = self._whole if is_chosen else self._scored
+        fits = (
+            fit_kmeans(space, k, init, options.center, options.seed, run, trace=is_chosen)
+            for run, init in enumerate(inits, 1)
+        )
+        return min(enumerate(fits, 1), key=lambda numbered: numbered[1].loss)
+
+    def _start(self, k: int) -> Floats | None:
+        """The means of the clusters that the search found, if the fitted rows hold all of them."""
+        if (trial := self._decision.search.at(k)) is None:
+            return None
+        means = cluster_means(self._sample.points, trial.labels[self._searched], k)
+        return None if np.isnan(means).any() else means
+
+    def _candidate(self, k: int, run: int, fit: KMeansResult) -> Candidate:
+        whole, scored = self._whole, self._scored
+        labels = fit.labels
+        if len(labels) > scored.size:
+            labels = as_labels(labels[self._places])
+        scores = Partition(scored, labels, self._paired, self._options.seed).scores(SECOND_OPINIONS)
+        indices = {name: None if score.reason else score.value for name, score in scores.items()}
+        if self._is_sampled and (ratio := indices["calinski_harabasz"]):  # it grows with the rows
+            indices["calinski_harabasz"] = ratio * (whole.size - k) / (scored.size - k)
+        self.estimated = tuple(
+            name
+            for name, score in scores.items()
+            if self._is_sampled or score.estimated or name in self.estimated
+        )
+        times = whole.size / len(fit.labels)
+        found = Candidate(
+            k, run, fit.sse * times, fit.cost * times, indices, self._stability.get(k)
+        )
+        if (trial := self._decision.search.at(k)) is None:
+            return found
+        return replace(found, valleys=trial.valleys, elbow=trial.elbow, merit=trial.merit)
 
 
 def votes(candidates: Sequence[Candidate]) -> dict[str, int]:

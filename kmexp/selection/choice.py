@@ -2,6 +2,13 @@
 
 from msgspec import Struct
 
+from kmexp.core.engine.counts import as_count
+from kmexp.core.geometry.metrics import METRICS
+from kmexp.core.kmeans.centers import CENTERS
+from kmexp.core.kmeans.starts import STARTS
+from kmexp.data.scaling import SCALES
+from kmexp.errors import KmexpError, unknown_name
+
 GROUPS, NOT_ROUND, NO_GROUPS = "groups", "not_round", "no_groups"
 
 
@@ -15,6 +22,22 @@ class Options(Struct, frozen=True, kw_only=True):
     center: str = "auto"
     runs: int | None = None
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.init == "truth":
+            raise KmexpError("True classes never steer a fit. To start from them, run a config.")
+        for kind, name, known in (
+            ("scale", self.scale, ["auto", *SCALES]),
+            ("metric", self.metric, list(METRICS)),
+            ("init", self.init, [start for start in STARTS if start != "truth"]),
+            ("center", self.center, ["auto", *CENTERS]),
+        ):
+            if not isinstance(name, str) or name not in known:
+                raise unknown_name(kind, name, known)
+        as_count(self.seed, "seed", least=0)
+        as_count(1 if self.runs is None else self.runs, "runs")
+        for k in self.k or ():
+            as_count(k, "k")
 
 
 class Candidate(Struct, frozen=True):

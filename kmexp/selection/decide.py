@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from kmexp.core.engine.threads import spread, using
+from kmexp.core.engine.threads import spread
 from kmexp.core.indices.agreement import ari
 from kmexp.selection.choice import GROUPS, NO_GROUPS, NOT_ROUND
 from kmexp.selection.search import Search, Trial
@@ -28,19 +28,14 @@ class Decision(NamedTuple):
 
 def decide(views: Sequence[View], ks: Sequence[int] | None, seed: int) -> Decision:
     """The verdict is on the data, whatever `ks` allows. None allows every k."""
-
-    def search(view: View) -> Search:
-        with using(1):
-            return Search(view, seed)
-
-    searches = spread(search, views)
+    searches = spread(lambda view: Search(view, seed), views)
     best = max((search.best for search in searches), key=_MERIT)
     verdict = _verdict(best)
-    if verdict == GROUPS:
+    if verdict != NO_GROUPS:
         allowed = [best] if ks is None else [s.at(k) for s in searches for k in ks]
         if chosen := max(filter(None, allowed), key=_MERIT, default=None):
             return Decision(verdict, chosen.k, _plainest(searches, chosen), best)
-    # Slices have no merit to go by. Logarithms, if offered, keep the largest amounts from ruling.
+    # One cloud has no merit to go by. Logarithms, if offered, keep the largest amounts from ruling.
     plain = searches[-1] if views[-1].preparation.scale == "log" else searches[0]
     return Decision(verdict, _most_stable(plain, ks or range(2, 2 + _FEW), seed), plain, best)
 

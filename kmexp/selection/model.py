@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.core.geometry.brute_force import to_own_center
+from kmexp.core.geometry.means import cluster_means
 from kmexp.core.geometry.metrics import METRICS, NoDirection
 from kmexp.data.preparation import Preparation
 from kmexp.data.scaling import Mask
 from kmexp.errors import KmexpError
-from kmexp.selection.shims import cluster_means, nearest
+from kmexp.selection.nearest import nearest
 from kmexp.wording import counted, listing
 
 if TYPE_CHECKING:
@@ -60,6 +62,17 @@ class Model(Struct, frozen=True, kw_only=True):
             means=means.tolist(),
             limits=tuple(limits.tolist()),
         )
+
+    def by_size(self, labels: Ints) -> tuple["Model", Ints]:
+        """The model with its clusters numbered from the largest down, and their old numbers.
+
+        Clusters of one size go by their means, so that a partition always gets the same numbers.
+        """
+        sizes = np.bincount(labels[labels >= 0], minlength=len(self.centers))
+        order = np.lexsort([*np.transpose(self.means)[::-1], -sizes])
+        centers, means = (np.array(rows)[order].tolist() for rows in (self.centers, self.means))
+        limits = tuple(self.limits[cluster] for cluster in order)
+        return replace(self, centers=centers, means=means, limits=limits), order
 
     def assign(self, table: "Table") -> Assignment:
         """Give each data row its nearest center, with notes on blank, unseen and far values."""

@@ -1,12 +1,19 @@
 """Saying what was chosen and why, and what gives cause for doubt."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
+from kmexp.core.engine.arrays import Ints
+from kmexp.core.geometry.metrics import METRICS
 from kmexp.data.preparation import Preparation
 from kmexp.selection.choice import GROUPS, NO_GROUPS, Options
 from kmexp.selection.decide import Decision
-from kmexp.selection.views import ALIKE
-from kmexp.wording import listing, option
+from kmexp.selection.views import ALIKE, depends_on_origin
+from kmexp.selection.wild import wildest_value
+from kmexp.wording import counted, listing, option
+
+if TYPE_CHECKING:
+    from kmexp.data.tables.table import Table
 
 _FEWEST_TO_TELL = 20  # rows
 
@@ -29,7 +36,7 @@ def _why_scaled(decision: Decision, preparation: Preparation, options: Options) 
     view = decision.search.view
     if options.scale != "auto":
         return "as asked"
-    if options.metric in ("canberra", "cosine", "pearson", "spearman"):
+    if depends_on_origin(METRICS[options.metric]):
         return f"since the {options.metric} distance depends on the origin"
     if preparation.logged:
         return "since those amounts are skewed"
@@ -45,19 +52,35 @@ def _why_k(decision: Decision, options: Options) -> str:
     if options.k is not None and len(options.k) == 1:
         return f"k = {decision.k}, as asked"
     among = "" if options.k is None else ", of those asked for,"
-    if decision.verdict == GROUPS:
+    if decision.verdict != NO_GROUPS:
         return f"k = {decision.k}{among} has the best mix of valleys between clusters and an elbow"
     return f"k = {decision.k}{among} gives the slices that change least when rows are resampled"
 
 
-def doubts(decision: Decision, options: Options) -> Iterator[str]:
+def doubts(decision: Decision) -> Iterator[str]:
     """The warnings that go with a decision."""
     if len(decision.search.view.rows) < _FEWEST_TO_TELL:
         yield "There are too few rows to be sure of the verdict."
-    elif decision.verdict != NO_GROUPS and options.k is not None:
-        if decision.verdict == GROUPS and (k := decision.best.k) != decision.k:
-            effect = "split" if decision.k > k else "merge"
-            yield (
-                f"The rows fall most clearly into {k} groups, so these {decision.k} clusters "
-                f"{effect} some of them. Leave out {option('k')} to get those groups."
-            )
+    elif decision.verdict == GROUPS and (k := decision.best.k) != decision.k:
+        yield (
+            f"The rows fall most clearly into {k} groups, and k = {decision.k} "
+            f"{'splits' if decision.k > k else 'merges'} some of them. Leave out {option('k')} "
+            "to get those groups."
+        )
+
+
+def outlier_notes(table: "Table", rows: Ints) -> Iterator[str]:
+    """Point out the rows that were too wild to fit, and the wildest value among them."""
+    if not len(rows):
+        return
+    note = (
+        "Too far out to help place the centers, and given the nearest cluster: "
+        f"{counted(len(rows), 'row')} ({table.places(rows)})."
+    )
+    if table.features:
+        row, column = wildest_value(table.values, rows)
+        name, value = table.features[column], table.values[row, column]
+        note += f" Check the {value:.10g} in {name!r}" + (
+            f" on {table.place(row)}." if len(rows) > 1 else "."
+        )
+    yield note

@@ -7,8 +7,9 @@ import numpy as np
 from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.core.geometry.space import Space
 from kmexp.core.kmeans.fit import fit_kmeans
-from kmexp.data.scaling import scaling_for
-from kmexp.selection.shims import nearest
+from kmexp.data.scaling import Mask, scaling_for
+from kmexp.selection.draws import some_of
+from kmexp.selection.nearest import nearest
 from kmexp.selection.wild import FEWEST_IN_A_GROUP
 
 _MOST_ROWS, _FEWEST_ROWS = 10_000, 2_500  # in two features, and in many
@@ -18,19 +19,19 @@ _MOST_FAR_ROWS, _MOST_FAR_GROUPS = 2000, 10
 _SHARE_FOR_A_GROUP = 0.02
 
 
-def sample_rows(values: Floats, rows: Ints, rng: np.random.RandomState) -> Ints:
-    """Some of these `rows` of finite `values`, in order; all of them if they are few."""
+def sample_rows(values: Floats, rows: Ints, tame: Mask, seed: int) -> Ints:
+    """Some of these `rows` of finite `values`, or all if they are few, in random order."""
+    rng = np.random.RandomState([seed, 0, 0])
     size = int(np.clip(_MOST_ROWS * math.sqrt(2 / values.shape[1]), _FEWEST_ROWS, _MOST_ROWS))
+    drawn = rng.permutation(rows)[:size]
     if len(rows) <= size:
-        return rows
-    drawn = rng.permutation(len(rows))[:size]
-    points = values if len(rows) == len(values) else values[rows]
-    points = scaling_for(points[drawn], "standard").apply(points)
-    added = [
-        rng.permutation(group)[: int(_SHARE_FOR_A_GROUP * size)]
-        for group in _far_groups(points, drawn)
-    ]
-    return rows[np.unique(np.concatenate([drawn, *added]))]
+        return drawn
+    ordinary, rows = drawn[tame[drawn]], rows[tame[rows]]
+    scaling = scaling_for(values[ordinary], "standard")
+    points = scaling.apply(values if len(rows) == len(values) else values[rows])
+    groups = _far_groups(points, rows.searchsorted(ordinary))
+    added = [rows[some_of(group, int(_SHARE_FOR_A_GROUP * size))] for group in groups]
+    return rng.permutation(np.unique(np.concatenate([drawn, *added])))
 
 
 def _far_groups(points: Floats, drawn: Ints) -> list[Ints]:
@@ -41,13 +42,12 @@ def _far_groups(points: Floats, drawn: Ints) -> list[Ints]:
     far = np.flatnonzero(distances > _FAR * np.sort(distances[drawn])[int(0.99 * len(drawn))])
     if len(far) < FEWEST_IN_A_GROUP:
         return []
-    far = far[:: len(far) // _MOST_FAR_ROWS + 1]
+    far = some_of(far, _MOST_FAR_ROWS)
     middles, _ = _cells(points[far], min(_MOST_FAR_GROUPS, len(far) // FEWEST_IN_A_GROUP))
     halfway = (middles + cells[nearest(middles, cells).labels]) / 2
     labels = nearest(points, np.vstack([middles, halfway, cells])).labels
-    there, between = np.bincount(labels, minlength=2 * len(middles))[: 2 * len(middles)].reshape(
-        2, -1
-    )
+    counts = np.bincount(labels, minlength=2 * len(middles))
+    there, between = counts[: 2 * len(middles)].reshape(2, -1)
     return [np.flatnonzero(labels == group) for group in np.flatnonzero(2 * between < there)]
 
 

@@ -28,8 +28,11 @@ class Trial(NamedTuple):
 
     @property
     def merit(self) -> float:
-        """About the logarithm of valleys times elbow, but defined for any count of valleys."""
-        return math.asinh(self.valleys) + math.log(self.elbow) - self.view.handicap
+        """About the logarithm of valleys times elbow, but defined for any count of valleys.
+
+        Groups that overlap leave no elbow, so its lack costs nothing.
+        """
+        return math.asinh(self.valleys) + math.log(max(self.elbow, 1)) - self.view.handicap
 
 
 class Search:
@@ -61,7 +64,9 @@ class Search:
     def _promising(self) -> list[int]:
         rungs = self._ladder.rungs
         ks = [k for k in rungs[1:-1] if k <= EVERY_K_UP_TO] or [self._ladder.top]
-        steps = [step for step in zip(rungs, rungs[1:], rungs[2:]) if step[1] > EVERY_K_UP_TO]
+        steps = [
+            (rungs[at - 1], *rungs[at : at + 2]) for at in range(EVERY_K_UP_TO, len(rungs) - 1)
+        ]
         rough = {step: self._judged(*step).merit + self.view.handicap for step in steps}
         if rough and max(rough.values()) > 0:
             below, _, above = max(rough, key=rough.__getitem__)

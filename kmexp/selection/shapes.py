@@ -7,8 +7,9 @@ whatever its shape.
 import numpy as np
 
 from kmexp.core.engine.arrays import Floats, Ints
+from kmexp.core.geometry.means import cluster_means
 from kmexp.core.geometry.metrics import METRICS
-from kmexp.selection.shims import cluster_means, nearest
+from kmexp.selection.nearest import nearest
 
 _MOST_ROWS = 1500
 _NEIGHBOURS = 10
@@ -23,10 +24,9 @@ def cuts_across_parts(points: Floats, labels: Ints, elbow: float) -> bool:
     """Whether the rows form parts that no centers can describe, and the labels slice them.
 
     A part may also be several groups that touch. Then the labels mix no parts, and the SSE has a
-    sharp `elbow`.
+    sharp `elbow`. The rows are in random order.
     """
-    step = -(-len(points) // _MOST_ROWS)
-    points, labels = points[labels >= 0][::step], labels[labels >= 0][::step]
+    points, labels = points[labels >= 0][:_MOST_ROWS], labels[labels >= 0][:_MOST_ROWS]
     if len(points) < 2 * _FEWEST_IN_A_PART or points.shape[1] == 1:
         return False
     distances = METRICS["euclidean"].pairwise(points, points)

@@ -8,6 +8,7 @@ toward their borders, and would otherwise show a valley in any cloud.
 import numpy as np
 
 from kmexp.core.engine.arrays import Floats, Ints
+from kmexp.data.scaling import Mask
 
 _WINDOW = 0.1  # the deviation of the counting window, as a share of the way between the centers
 _DOUBT = 0.5  # standard errors that are taken off each depth
@@ -35,12 +36,11 @@ def valley_count(points: Floats, labels: Ints, centers: Floats) -> float:
     along = (squares[first] - squares[second]) / (2 * gaps) + 0.5
     across = squares[first] - along * along * gaps
     in_first, in_second = labels == first[:, None], labels == second[:, None]
-    widths = np.maximum(
-        (across * in_first).sum(axis=1) / sizes[first],
-        (across * in_second).sum(axis=1) / sizes[second],
-    )
-    in_tube = across <= (2 * widths[:, None] + 1e-4 * gaps).astype(np.float32)
-    pair, row = np.nonzero(in_tube | in_first | in_second)
+    members, counts = in_first | in_second, (sizes[first] + sizes[second])[:, None]
+    mean = (across * members).sum(axis=1, keepdims=True) / counts
+    variance = (np.square(across - mean) * members).sum(axis=1, keepdims=True) / counts
+
+    pair, row = np.nonzero((across <= mean + np.sqrt(variance) + 1e-4 * gaps) | members)
 
     # Each row has pulled its own center toward itself. In many features that digs a false valley.
     side = in_first[pair, row].astype(np.float32) - in_second[pair, row]
@@ -77,7 +77,7 @@ def _squared_distances(points: Floats, labels: Ints, centers: Floats) -> tuple[F
     return squares.astype(np.float32), spare
 
 
-def _neighbours(squares: Floats, labels: Ints, sizes: Ints) -> np.ndarray:
+def _neighbours(squares: Floats, labels: Ints, sizes: Ints) -> Mask:
     """Whether each two clusters share much of a border. Every cluster has a neighbour."""
     k, others = len(sizes), squares.T.copy()
     others[np.arange(len(labels)), labels] = np.inf

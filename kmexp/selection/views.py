@@ -7,7 +7,7 @@ import numpy as np
 from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.core.geometry.metrics import Metric
 from kmexp.data.preparation import Preparation
-from kmexp.data.scaling import knees_for, logarithms
+from kmexp.data.scaling import Mask, knees_for, logarithms
 from kmexp.selection.wild import wild_rows
 
 # How many times the widest column's deviation is the narrowest's.
@@ -23,7 +23,7 @@ class View(NamedTuple):
     """The sample as the search sees it."""
 
     preparation: Preparation
-    rows: Ints  # of the table; wild ones are left out
+    rows: Ints  # of the table, in random order; wild ones are left out
     points: Floats  # prepared and centered, with rounding undone, in at most _MOST_AXES features
     spread_ratio: float  # of the widest column to the narrowest, before any scaling
     handicap: float  # taken off the merit
@@ -61,7 +61,7 @@ def views_of(
     return views
 
 
-def tame_rows(values: Floats, preparation: Preparation, metric: Metric) -> np.ndarray:
+def tame_rows(values: Floats, preparation: Preparation, metric: Metric) -> Mask:
     """Which rows of finite `values` have no wild value, once any logarithms are taken."""
     tame = np.ones(len(values), bool)
     # One value moves a row only so far under the metrics that depend on the origin.
@@ -100,7 +100,7 @@ def _distinct(names: list[str], sample: Floats, unscaled: Preparation) -> list[s
     return list(kept)
 
 
-def _skewed(values: Floats) -> np.ndarray:
+def _skewed(values: Floats) -> Mask:
     """Which columns are amounts with a long tail. A flag or a short scale has no tail."""
     ordered = np.sort(values, axis=0)
     low, median, high = ordered[(np.array([0.05, 0.5, 0.95]) * len(values)).astype(int)]
@@ -114,7 +114,7 @@ def _on_main_axes(points: Floats, rng: np.random.RandomState) -> Floats:
     points /= np.abs(points).max() or 1.0
     if min(points.shape) <= _MOST_AXES:
         return points
-    # Two rounds of the power method are enough to hold the axes along which groups lie apart.
+    # A few rounds of the power method are enough to hold the axes along which groups lie apart.
     axes = rng.normal(size=(points.shape[1], _MOST_AXES))
     for _ in range(3):
         axes, _ = np.linalg.qr(points.T @ (points @ axes))
