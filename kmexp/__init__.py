@@ -7,7 +7,8 @@ from kmexp.errors import KmexpError
 
 if TYPE_CHECKING:
     from kmexp.api.arrays import dunn, kmeans, score
-    from kmexp.api.clustering import Clustering, fit, load
+    from kmexp.api.clustering import Clustering
+    from kmexp.api.fitting import fit, load
     from kmexp.api.reports import write_report
     from kmexp.api.studies import run_study
     from kmexp.core.kmeans.fit import KMeansResult
@@ -32,9 +33,9 @@ _MODULES = {
     "KMeans": "estimator",
     "KMeansResult": "core.kmeans.fit",
     "dunn": "api.arrays",
-    "fit": "api.clustering",
+    "fit": "api.fitting",
     "kmeans": "api.arrays",
-    "load": "api.clustering",
+    "load": "api.fitting",
     "run_study": "api.studies",
     "score": "api.arrays",
     "write_report": "api.reports",

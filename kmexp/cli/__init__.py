@@ -7,6 +7,7 @@ import click
 from kmexp.cli.console import speaking_for
 from kmexp.cli.fetch import fetch
 from kmexp.cli.fit import fit
+from kmexp.cli.predict import predict
 from kmexp.cli.report import anova, claims, plot, report
 from kmexp.cli.run import run
 from kmexp.cli.score import score
@@ -55,4 +56,5 @@ main.add_command(anova)
 main.add_command(claims)
 main.add_command(plot)
 main.add_command(fit)
+main.add_command(predict)
 main.add_command(score)

@@ -5,11 +5,11 @@ import json
 import click
 
 from kmexp.cli.startup import lasting_imports
-from kmexp.cli.table_options import table_entry, table_options
+from kmexp.cli.table_options import table_options
 
 
 @click.command()
-@table_options
+@table_options(scale="none")
 @click.option("--labels", metavar="COLUMN", required=True, help="Each row's cluster, in any words.")
 @click.option(
     "--index",
@@ -23,7 +23,7 @@ from kmexp.cli.table_options import table_entry, table_options
 @click.option("--sample", metavar="N", type=int, help="Estimate pairwise indices on N rows.")
 def score(
     file: str,
-    columns: str | None,
+    columns: list[str] | None,
     scale: str,
     decimal: str | None,
     metric: str,
@@ -31,6 +31,7 @@ def score(
     labels: str,
     indices: tuple[str, ...],
     sample: int | None,
+    **later: object,
 ) -> None:
     """Score a clustering that is a column of a table.
 
@@ -42,12 +43,13 @@ def score(
       kmexp score iris --labels class --index dunn --metric manhattan --json
     """
     with lasting_imports():
+        from kmexp.data.catalogue.sets import CATALOGUE
         from kmexp.study.score import score_table
         from kmexp.wording import printable
 
-    scores = score_table(
-        table_entry(file, columns, labels, scale, decimal), metric, indices, sample
-    )
+    place = {"name": file} if file in CATALOGUE else {"path": file, "labels": labels}
+    entry = {**place, "columns": columns, "scale": scale, "decimal": decimal}
+    scores = score_table(entry, metric, indices, sample)
     for note in scores.notes:
         click.echo(printable(note), err=True)
     if as_json:

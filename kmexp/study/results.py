@@ -18,7 +18,7 @@ from kmexp.core.kmeans.fit import KMeansResult
 from kmexp.data.dataset import Dataset
 from kmexp.data.scaling import Scaling
 from kmexp.errors import KmexpError
-from kmexp.study.choice import Choice
+from kmexp.selection.choice import Choice
 from kmexp.study.files.folder import UNFINISHED, recover
 from kmexp.study.files.manifest import (
     CENTROIDS,
@@ -34,6 +34,8 @@ from kmexp.study.files.manifest import (
     read_manifest,
 )
 from kmexp.study.records import Setting
+from kmexp.study.saved_fit import format1
+from kmexp.study.saved_fit.predictor import MODEL, read_model
 from kmexp.study.sources import as_clustered, read_dataset
 from kmexp.study.work import Work
 
@@ -102,13 +104,18 @@ class Results:
     def choice(self) -> Choice | None:
         if CHOICE not in self.manifest.files:
             return None
-        return msgspec.json.decode((self.folder / CHOICE).read_bytes(), type=Choice)
+        content = (self.folder / CHOICE).read_bytes()
+        if self.manifest.format == 1:
+            return format1.read_choice(content, self.config.sample)
+        return msgspec.json.decode(content, type=Choice)
 
     def true_k(self, name: str) -> int | None:
         return self.manifest.data[name].true_k
 
     def scaling(self, name: str) -> Scaling:
         """Its `undo` takes points and centers back to the original units."""
+        if MODEL in self.manifest.files:
+            return read_model(self.folder).model.preparation.scaling
         width = self._width(name)
         offset, spread = self.manifest.data[name].scaling or ([0.0] * width, [1.0] * width)
         return Scaling(np.array(offset), np.array(spread))

@@ -8,8 +8,7 @@ from kmexp.data.tables.table import Categories
 from kmexp.selection.describe import class_breakdown, describe_numbers
 from kmexp.selection.profile import Profile
 from kmexp.study.results import Results, Row
-
-PROFILE = "profile.json"
+from kmexp.study.saved_fit.writing import PROFILE
 
 
 def read_profile(results: Results) -> Profile:

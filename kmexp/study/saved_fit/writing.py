@@ -1,0 +1,111 @@
+"""Writing the result files of a fit that has just been made."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from kmexp.core.engine.arrays import Ints
+from kmexp.core.geometry.metrics import METRICS
+from kmexp.data.dataset import Dataset
+from kmexp.data.tables.table import Table
+from kmexp.selection.choice import Candidate, Choice, Options
+from kmexp.selection.profile import Profile
+from kmexp.selection.select import Selection
+from kmexp.study.config import Config, DatasetEntry
+from kmexp.study.files.draft import drafting
+from kmexp.study.files.manifest import (
+    CHOICE,
+    LABELS,
+    DataFacts,
+    Manifest,
+    values_checksum,
+    write_json,
+)
+from kmexp.study.records import Run, Setting
+from kmexp.study.saved_fit.predictor import MODEL, Predictor, added_columns, for_each_row
+
+PROFILE = "profile.json"
+LABEL_ARRAY = "labels.npy"  # the clusters again, since the user may edit or remove labels.csv
+
+
+@dataclass(frozen=True, eq=False)
+class NewFit:
+    """A fit in memory, with the table and the options that it was made from."""
+
+    table: Table
+    source: Path | None  # the table's file, if it has one
+    options: Options
+    classes: Ints | None  # of each data row
+    selection: Selection
+    profile: Profile
+
+    @property
+    def choice(self) -> Choice:
+        return self.selection.choice
+
+    @property
+    def predictor(self) -> Predictor:
+        return Predictor.of(self.table, self.selection.model)
+
+    @property
+    def labels(self) -> Ints:
+        """The cluster of each of the user's rows, or −1."""
+        return for_each_row(self.table.used, self.selection.assignment.labels)
+
+    def write(self, folder: Path, more: Mapping[str, bytes], force: bool) -> None:
+        """Put the result files in the folder, all or none, with `more` files by their names."""
+        table, selection = self.table, self.selection
+        classes = None if self.classes is None else self.classes[selection.fitted]
+        clustered = Dataset(table.name, selection.points, self.choice.features, classes)
+        inputs = [self.source] if self.source else []
+        with drafting(folder, self._manifest(), force=force, inputs=inputs) as draft:
+            table.write(draft.folder / LABELS, added_columns(selection.assignment))
+            draft.add([self._run(candidate) for candidate in self.choice.candidates])
+            draft.keep_points({table.name: clustered})
+            np.save(draft.folder / LABEL_ARRAY, self.labels.astype("<i4"))
+            write_json(draft.folder / CHOICE, self.choice)
+            write_json(draft.folder / MODEL, self.predictor)
+            for name, content in {PROFILE: msgspec.json.encode(self.profile), **more}.items():
+                (draft.folder / name).write_bytes(content)
+
+    def _manifest(self) -> Manifest:
+        """The fit described as a study, so that whatever reads a study can read it too."""
+        table, options, choice = self.table, self.options, self.choice
+        entry = DatasetEntry(
+            name=table.name,
+            path=self.source.name if self.source else table.name,
+            labels=next(iter(table.labels), None),
+            scale=choice.scale,
+        )
+        config = Config(
+            datasets=(entry,),
+            metrics=(options.metric,),
+            k=tuple(candidate.k for candidate in choice.candidates),
+            runs=options.runs or max(candidate.run for candidate in choice.candidates),
+            seed=options.seed,
+            init=(options.init,),
+            center=(options.center,),
+            indices=tuple(choice.chosen.indices),
+            trace=True,
+        )
+        true_k = None if self.classes is None else int(self.classes.max()) + 1
+        rows = len(self.selection.points)
+        facts = DataFacts(values_checksum(table.values), rows, choice.features, true_k)
+        return Manifest(command="fit", config=config, data={table.name: facts})
+
+    def _run(self, candidate: Candidate) -> Run:
+        """The row of runs.csv for the best run at one k."""
+        options, choice = self.options, self.choice
+        default = METRICS[options.metric].default_center
+        center = default if options.center == "auto" else options.center
+        setting = Setting(self.table.name, options.metric, candidate.k, options.init, center)
+        scores = candidate.indices | (choice.agreement if candidate.k == choice.k else {})
+        notes = dict.fromkeys(
+            choice.estimated, f"estimated on a sample of {choice.sample_rows} rows"
+        )
+        run = Run.of(setting, candidate.run, self.selection.fits[candidate.k], scores, notes)
+        # A candidate that was fitted to a sample has its errors scaled up to the whole table.
+        return run._replace(sse=candidate.sse, cost=candidate.cost)
