@@ -23,14 +23,13 @@ class Unrelated(NotApplicable):
 
 
 class Column(NamedTuple):
-    """A column of a table. Only the HTML page shows its `tints` and `bars`."""
+    """A column of a table. Only the HTML page shows its `tints`."""
 
     name: str
     values: Sequence[Any]  # None and NaN are missing values
     digits: int = 4  # the fewest significant digits to show
     numeric: bool = False  # whether to align text as numbers are, as suits "12%"
-    tints: Sequence[float] = ()  # each cell's shade, from -1 (blue) through 0 (none) to 1 (orange)
-    bars: Sequence[float] = ()  # the share of each cell's width that a bar fills
+    tints: Sequence[float] = ()  # each cell's shade, from -1 (purple) through 0 to 1 (green)
 
 
 Columns: TypeAlias = "Sequence[Column] | pd.DataFrame"

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 MISSING = "–"
 _MOST_DIGITS = 15
+_SMALLEST_SPREAD = 1e-5  # that is shown without an exponent
+_YEARS = range(1800, 2100)
 
 
 def one_line(text: str) -> str:
@@ -38,18 +40,27 @@ def number(value: float | None, digits: int = 4) -> str:
     return f"{value:,.0f}" if is_long else f"{value:z,.{digits}g}"
 
 
-def numbers(values: Sequence[Any], digits: int = 4, spread: float | None = None) -> list[str]:
-    """Numbers to be read together. Those far from zero get the digits that tell them apart.
-
-    `spread` is the size of a difference that matters, by default the range of the values.
-    """
+def numbers(values: Sequence[Any], digits: int = 4) -> list[str]:
+    """Numbers to be read together. Those far from zero get the digits that tell them apart."""
     known = [value for value in values if not is_missing(value)] or [0]
-    spread = spread or max(known) - min(known)
+    spread = max(known) - min(known)
     if 0 < spread < math.inf:
         shared = int(math.log10(max(max(map(abs, known)) / spread, 1)))
         if shared < _MOST_DIGITS - 3:  # past that, only rounding parts them
             digits = min(digits + shared, _MOST_DIGITS)
     return [f"{v:,}" if isinstance(v, Integral) else number(v, digits) for v in values]
+
+
+def amounts(values: Sequence[float | None], spread: float | None) -> list[str]:
+    """Values of one kind, all with the few decimals that show a thirtieth of their `spread`."""
+    known = [value for value in values if value is not None and math.isfinite(value)] or [0]
+    if spread and min(known) > 0:  # a skewed amount's spread would round its small values away
+        spread = min(spread, 10 * min(known))
+    if not spread or not _SMALLEST_SPREAD < spread < 10**_MOST_DIGITS:
+        return numbers(values, 3)
+    decimals = max(math.ceil(math.log10(30 / spread)), 0)
+    comma = "" if all(int(value) in _YEARS for value in known) else ","
+    return [MISSING if is_missing(v) else f"{v:z{comma}.{decimals}f}" for v in values]
 
 
 def percent(share: float) -> str:

@@ -167,7 +167,9 @@ def _wild_rows(
     worst = np.argsort(-far.max(axis=1), kind="stable")[:_MOST_WILD_ROWS]
     names, features = _row_names(table, rows[worst]), far[worst].argmax(axis=1).tolist()
     return tuple(
-        WildRow(name, int(labels[rows[at]]), feature, float(values[at, feature]))
+        WildRow(
+            name, table.place(rows[at]), int(labels[rows[at]]), feature, float(values[at, feature])
+        )
         for name, at, feature in zip(names, worst, features, strict=True)
     )
 

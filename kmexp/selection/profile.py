@@ -21,6 +21,7 @@ class WildRow(Struct, frozen=True):
     """A row that was kept out of the fit, with its most extreme value."""
 
     name: str
+    place: str  # such as "line 8"
     cluster: int
     feature: int
     value: float

@@ -16,6 +16,7 @@ from kmexp.report.figures.scatter import JITTER_NAME, colored_points, jitter
 from kmexp.report.text import number, short
 
 _MOST_NUMBERED = 60
+_LOG_RANGE = 100  # a narrower range would leave a log axis with hardly a tick
 _MOST_WRITTEN_OUT = 20  # clusters whose scores are printed in the cells of a profile
 
 
@@ -56,7 +57,8 @@ def _mark_centers(ax: Axes, xs: Floats, ys: Floats, colors: Ints) -> None:
 
 def _label(ax: Axes, letter: str, axis: Axis, drawn: DrawnAxis) -> None:
     name = short(axis.name, 40)
-    if axis.logged and len(positive := axis.values[axis.values > 0]):
+    positive = axis.values[axis.values > 0]
+    if axis.logged and len(positive) and positive.max() > _LOG_RANGE * positive.min():
         # Amounts may be 0, so the scale is linear below the decade where they become common.
         linear_up_to = 10 ** np.ceil(np.log10(np.quantile(positive, 0.01)))
         getattr(ax, f"set_{letter}scale")("symlog", linthresh=linear_up_to, linscale=0.5)

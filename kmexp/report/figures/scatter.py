@@ -17,6 +17,7 @@ MAX_POINTS = 6_000
 JITTER_NAME = "spread at random, to be seen"
 _MOST_LARGE_CROSSES = 100
 _FOUND: dict[str, Any] = {"marker": "X", "markersize": 6, "mec": "white", "mew": 0.5}
+_FOUND_AMONG_MANY: dict[str, Any] = {**_FOUND, "markersize": 3, "mew": 0}
 _TRUE: dict[str, Any] = {"marker": "D", "markersize": 6.5, "mfc": "white", "mew": 0.8}
 _CLOSEST: dict[str, Any] = {"marker": "o", "markersize": 15, "mfc": "none", "mew": 1.6}
 _FARTHEST: dict[str, Any] = {"marker": "o", "markersize": 3.5, "linestyle": "-", "linewidth": 1.4}
@@ -86,8 +87,8 @@ def marked_runs(
         if true_centers is not None:
             ax.plot(*view(true_centers).T, color="black", linestyle="", **_TRUE)
             keys["true center"] = key("black", **_TRUE)
-        small = {"markersize": 3, "mew": 0} if len(centers) > _MOST_LARGE_CROSSES else {}
-        ax.plot(*centers.T, color="black", linestyle="", **_FOUND | small)
+        cross = _FOUND if len(centers) <= _MOST_LARGE_CROSSES else _FOUND_AMONG_MANY
+        ax.plot(*centers.T, color="black", linestyle="", **cross)
         if run.dunn_pairs:
             closest, farthest = (view(points[list(pair)]).T for pair in run.dunn_pairs)
             ax.plot(*farthest, color="black", **_FARTHEST)

@@ -1,11 +1,12 @@
 """The evidence for k: each candidate's scores, the indices' votes and stability."""
 
+import math
 from collections.abc import Sequence
 
 from kmexp.core.indices import INDICES
 from kmexp.report.blocks import Block, Column, Picture, ReportTable
 from kmexp.report.fit.verdict import noun_for
-from kmexp.report.text import is_missing
+from kmexp.report.text import amounts, is_missing
 from kmexp.selection.choice import GROUPS, Candidate, Choice
 from kmexp.wording import listing
 
@@ -28,16 +29,18 @@ def evidence(choice: Choice) -> list[Block]:
 
 def candidate_columns(choice: Choice, candidates: Sequence[Candidate]) -> list[Column]:
     """A table of these candidates, without the columns that have no value."""
-    columns = [
-        Column("k", [f"{'chosen: ' * (c.k == choice.k)}{c.k}" for c in candidates], numeric=True),
-        _fixed("merit", [c.merit for c in candidates]),
-        _fixed("stability", [c.stability for c in candidates]),
-    ]
+    scores = {
+        "merit": [c.merit for c in candidates],
+        "stability": [c.stability for c in candidates],
+    }
     for name in choice.chosen.indices:
         title = INDICES[name].title + "~" * (name in choice.estimated)
-        columns.append(Column(title, [c.indices[name] for c in candidates], digits=3))
-    columns.append(Column("SSE", [c.sse for c in candidates]))
-    return [column for column in columns if not all(map(is_missing, column.values))]
+        scores[title] = [c.indices[name] for c in candidates]
+    return [
+        Column("k", [f"{'chosen: ' * (c.k == choice.k)}{c.k}" for c in candidates], numeric=True),
+        *(_scores(name, own) for name, own in scores.items() if not all(map(is_missing, own))),
+        Column("SSE", [c.sse for c in candidates]),
+    ]
 
 
 def estimates(choice: Choice) -> str:
@@ -51,17 +54,17 @@ def curves(choice: Choice) -> Picture:
     """The score that decides k, and the SSE, over k."""
     from kmexp.report.figures.curves import over_k  # the terminal's table needs no Matplotlib
 
-    candidates = choice.candidates
-    if any(c.merit is not None for c in candidates):
-        title, scores = "Merit", [c.merit for c in candidates]
-        caption = (
-            f"Merit is high where few rows lie between the {noun_for(choice)}s, and one more of "
-            "them would gain little."
-        )
-    else:
+    candidates, noun = choice.candidates, noun_for(choice)
+    if choice.chosen.merit is None:
         title, scores = "Silhouette", [c.indices.get("silhouette") for c in candidates]
-        caption = f"The silhouette is high where rows lie well inside their {noun_for(choice)}s."
-    by_title = {
+        caption = f"The silhouette is high where rows lie well inside their {noun}s."
+    elif choice.verdict == GROUPS:
+        title, scores = "Merit", [c.merit for c in candidates]
+        caption = "Merit is high where few rows lie between clusters, and one more gains little."
+    else:
+        title, scores = "Stability", [c.stability for c in candidates]
+        caption = "Stability is high where the slices stay the same when rows are resampled."
+    by_title: dict[str, Sequence[float | None]] = {
         f"{title} (higher is better)": scores,
         "Sum of squared distances (SSE)": [c.sse for c in candidates],
     }
@@ -85,7 +88,7 @@ def _second_opinions(choice: Choice) -> list[str]:
     return sentences
 
 
-def _fixed(name: str, values: Sequence[float | None]) -> Column:
-    return Column(
-        name, [None if value is None else f"{value:z.2f}" for value in values], numeric=True
-    )
+def _scores(name: str, values: Sequence[float | None]) -> Column:
+    """A column of scores, to about three digits."""
+    known = [abs(value) for value in values if value is not None and math.isfinite(value)]
+    return Column(name, amounts(values, max(known, default=0) / 2), numeric=True)

@@ -14,7 +14,7 @@ from kmexp.report.fit.verdict import (
     what_was_used,
 )
 from kmexp.report.html import html_fragment
-from kmexp.report.text import short
+from kmexp.report.text import number, short
 from kmexp.selection.choice import Choice
 from kmexp.selection.profile import Profile
 from kmexp.wording import counted
@@ -56,9 +56,11 @@ def _opening(choice: Choice, profile: Profile) -> list[Block]:
         verdict(choice),
         Bullets(cluster_lines(choice, profile), cluster_colors(profile)),
     ]
-    if profile.wild_count:
+    if profile.wild:
+        worst = profile.wild[0]
         blocks.append(
-            f"Wild values set {counted(profile.wild_count, 'row')} apart from all others: see "
-            "“Wild rows” below."
+            f"Wild values kept {counted(profile.wild_count, 'row')} from shaping the "
+            f"{noun_for(choice)}s. Check the {number(worst.value, 6)} in "
+            f"{short(profile.features[worst.feature])} ({worst.place}), and see “Wild rows” below."
         )
     return [*blocks, *(f"Warning: {warning}" for warning in choice.warnings)]

@@ -6,10 +6,9 @@ import msgspec
 
 from kmexp.report.blocks import Bullets, Column, ReportTable
 from kmexp.report.fit.evidence import candidate_columns, estimates
-from kmexp.report.fit.traits import amounts
 from kmexp.report.fit.verdict import agreement, cluster_lines, noun_for, verdict, what_was_used
 from kmexp.report.terminal import WIDTH, terminal
-from kmexp.report.text import short
+from kmexp.report.text import amounts, short
 from kmexp.selection.choice import Choice
 from kmexp.selection.profile import Profile
 
@@ -37,7 +36,7 @@ def fit_text(choice: Choice, profile: Profile) -> str:
     warnings = [f"Warning: {warning}" for warning in choice.warnings]
     return terminal(
         [
-            f"{verdict(choice)} {choice.reason}",
+            Bullets([verdict(choice), choice.reason]),
             Bullets(lines),
             _centers(choice, profile),
             agreement(choice),

@@ -6,7 +6,7 @@ import numpy as np
 
 from kmexp.core.engine.arrays import Floats
 from kmexp.report.blocks import Block, Column, ReportTable
-from kmexp.report.fit.traits import averages_of, level_contrasts, level_shares, traits
+from kmexp.report.fit.traits import NAME_WIDTH, averages_of, level_contrasts, level_shares, traits
 from kmexp.report.text import MISSING, number, percent, short
 from kmexp.selection.profile import Breakdown, Profile
 from kmexp.wording import counted, listing
@@ -17,7 +17,6 @@ _MOST_FEATURES = 40
 _MOST_ACROSS = 12  # clusters, past which they go down the page if that makes the table narrower
 _MOST_UNFOLDED = 4  # text columns
 _FULL_TINT = 2.0  # standard deviations
-_NAME_WIDTH = 60
 
 
 def averages(profile: Profile, noun: str) -> ReportTable:
@@ -25,7 +24,7 @@ def averages(profile: Profile, noun: str) -> ReportTable:
     shown = profile.telling[:_MOST_FEATURES]
     caption = (
         f"Averages in the table's units, starting with the column that differs most by {noun}. "
-        "Orange is above the overall average and blue is below it."
+        "Green is above the overall average and purple is below it."
     )
     if len(shown) < len(profile.features):
         caption += f" These are {len(shown)} of {len(profile.features):,}; clusters.csv has all."
@@ -41,7 +40,7 @@ def text_shares(profile: Profile, noun: str) -> Iterator[Block]:
     """How each text column divides among the clusters. Those that hardly differ are folded."""
     strengths = [np.abs(level_contrasts(breakdown)).max() for breakdown in profile.breakdowns]
     ranked = [profile.breakdowns[at] for at in np.argsort(np.negative(strengths), kind="stable")]
-    telling = np.count_nonzero(strengths)
+    telling = int(np.count_nonzero(strengths))
     if even := [short(breakdown.column) for breakdown in ranked[telling:]]:
         yield f"The {noun}s differ no more than by chance in {listing(even)}."
     for place, breakdown in enumerate(ranked):
@@ -52,7 +51,7 @@ def text_shares(profile: Profile, noun: str) -> Iterator[Block]:
             for level in np.vstack([shares, overall]).T[: len(names)]
         ]
         tints = np.nan_to_num(shares - overall)[:, : len(names)] / 0.6
-        column = short(breakdown.column, _NAME_WIDTH)
+        column = short(breakdown.column, NAME_WIDTH)
         yield ReportTable(
             f"{column}: the share of each {noun}'s rows that has each value.",
             _by_cluster(noun, column, names, cells, tints),
@@ -66,7 +65,7 @@ def cross_table(classes: Breakdown, noun: str) -> ReportTable:
     order = [*np.argsort(counts[:, :-1].argmax(axis=0), kind="stable"), -1][: len(names)]
     counts = counts[:, order]
     cells = [[f"{count:,}" for count in (*own, own.sum())] for own in counts.T]
-    column = short(classes.column, _NAME_WIDTH)
+    column = short(classes.column, NAME_WIDTH)
     return ReportTable(
         f"The rows of each class of {column} in each {noun}.",
         _by_cluster(noun, column, [names[at] for at in order], cells, counts / counts.sum(axis=0)),
@@ -75,8 +74,8 @@ def cross_table(classes: Breakdown, noun: str) -> ReportTable:
 
 def typical_rows(profile: Profile, noun: str) -> ReportTable:
     """The rows nearest each center, by name."""
-    by = f", by {short(profile.named_by, _NAME_WIDTH)}" if profile.named_by else ""
-    names = ["; ".join(short(name, _NAME_WIDTH) for name in own) for own in profile.typical]
+    by = f", by {short(profile.named_by, NAME_WIDTH)}" if profile.named_by else ""
+    names = ["; ".join(short(name, NAME_WIDTH) for name in own) for own in profile.typical]
     columns = [Column(noun, range(profile.k)), Column("typical rows", names)]
     return ReportTable(f"The rows nearest the center of each {noun}{by}.", columns)
 
@@ -85,18 +84,21 @@ def wild_rows(profile: Profile, noun: str) -> ReportTable:
     """The rows that were kept out of the fit, each with its most extreme value."""
     rows = profile.wild
     caption = (
-        f"{counted(profile.wild_count, 'row')} with a value far from all others. Such a row gets "
-        f"the nearest {noun}, but does not shape it and is in no average. Check it for a mistake."
+        f"A wild row has a value far from all others. It gets the nearest {noun}, but does not "
+        "shape it and is in no average. Check it for a mistake."
     )
     if len(rows) < profile.wild_count:
-        caption += f" These are the {len(rows)} most extreme."
+        caption += f" These are the {len(rows)} most extreme of {profile.wild_count:,}."
     columns = [
-        Column(short(profile.named_by or "row"), [short(row.name, _NAME_WIDTH) for row in rows]),
-        Column("column", [short(profile.features[row.feature], _NAME_WIDTH) for row in rows]),
+        Column("where", [row.place for row in rows]),
+        Column("column", [short(profile.features[row.feature], NAME_WIDTH) for row in rows]),
         Column("value", [number(row.value, 6) for row in rows], numeric=True),
         Column("average", [averages_of(profile, row.feature)[-1] for row in rows], numeric=True),
         Column(noun, [row.cluster for row in rows]),
     ]
+    if profile.named_by:
+        names = [short(row.name, NAME_WIDTH) for row in rows]
+        columns.insert(0, Column(short(profile.named_by), names))
     return ReportTable(caption, columns)
 
 
@@ -128,7 +130,7 @@ def _by_cluster(
     `tints` is indexed by cluster and name. The figures for all rows come first, in either layout.
     """
     k, tints = len(tints), np.clip(tints, -1, 1)
-    names = [short(name, _NAME_WIDTH) for name in names]
+    names = [short(name, NAME_WIDTH) for name in names]
     if k > max(_MOST_ACROSS, len(names)):
         return [Column(noun, ["all", *map(str, range(k))])] + [
             Column(name, [own[-1], *own[:-1]], numeric=True, tints=[0, *shades])

@@ -1,13 +1,13 @@
 """What sets each cluster apart, in a plain line and in the table's own units."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from kmexp.core.engine.arrays import Floats
-from kmexp.report.text import numbers, percent, short
+from kmexp.report.text import amounts, percent, short
 from kmexp.selection.profile import Breakdown, Profile
 from kmexp.wording import listing
+
+NAME_WIDTH = 60  # past this, a user's name loses its middle
 
 _MOST_TRAITS = 3
 # A cluster stands out if it lies half a standard deviation from the other rows: Cohen's "medium".
@@ -20,14 +20,6 @@ def averages_of(profile: Profile, feature: int) -> list[str]:
     """A feature's mean in each cluster, and then overall."""
     means = [*(own[feature] for own in profile.means), profile.overall[feature]]
     return amounts(means, profile.deviations[feature])
-
-
-def amounts(values: Sequence[float | None], deviation: float | None) -> list[str]:
-    """Values of one feature, to the few digits that its standard deviation merits."""
-    shown = numbers(values, 3, deviation)
-    # Years read badly with a comma, and no number of four digits needs one.
-    is_short = all(abs(value or 0) < 10_000 for value in values)
-    return [text.replace(",", "") for text in shown] if is_short else shown
 
 
 def level_shares(breakdown: Breakdown) -> tuple[Floats, Floats]:
@@ -55,11 +47,11 @@ def traits(profile: Profile) -> list[str]:
     for cluster, commonest in enumerate(_common_levels(profile)):
         strongest = np.argsort(-np.abs(contrasts[cluster]), kind="stable")[:_MOST_TRAITS]
         notable = [int(f) for f in strongest if abs(contrasts[cluster, f]) >= _NOTABLE]
-        phrases = [_high_or_low(profile, cluster, feature) for feature in notable]
-        levels = commonest[: max(1, _MOST_TRAITS - len(notable))]
-        sentences = [listing(parts) for parts in (phrases, levels) if parts]
-        text = " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in sentences)
-        described.append(text or "Near the overall average in every column.")
+        sentences = commonest[: max(1, _MOST_TRAITS - len(notable))]
+        if notable:
+            phrases = listing(_high_or_low(profile, cluster, f, f == notable[0]) for f in notable)
+            sentences.insert(0, f"{phrases[0].upper()}{phrases[1:]}.")
+        described.append(" ".join(sentences) or "Near the overall average in every column.")
     return described
 
 
@@ -72,24 +64,26 @@ def _against_the_rest(scores: Floats, sizes: Floats) -> Floats:
     return np.asarray(scores / rest[:, None])
 
 
-def _high_or_low(profile: Profile, cluster: int, feature: int) -> str:
-    shown = averages_of(profile, feature)
+def _high_or_low(profile: Profile, cluster: int, feature: int, is_first: bool) -> str:
+    *own, overall = averages_of(profile, feature)
     side = "high" if profile.scores[cluster][feature] > 0 else "low"
-    return f"{side} {short(profile.features[feature], 40)} ({shown[cluster]} against {shown[-1]})"
+    name = short(profile.features[feature], NAME_WIDTH)
+    return f"{side} {name} ({own[cluster]} against {overall}{' overall' * is_first})"
 
 
 def _common_levels(profile: Profile) -> list[list[str]]:
-    """For each cluster, the text values that most of its rows have and others lack, best first."""
+    """For each cluster, a sentence on each text that is far more common there than elsewhere."""
     found: list[list[tuple[float, str]]] = [[] for _ in profile.sizes]
     for breakdown in profile.breakdowns:
         (shares, overall), contrasts = level_shares(breakdown), level_contrasts(breakdown)
         named = (shares > 0.5) & (contrasts >= _NOTABLE)
         for cluster, level in np.argwhere(named[:, : len(breakdown.levels)]):
             share = shares[cluster, level]
-            phrase = (
-                f"{'all' if share == 1 else 'mostly'} “{short(breakdown.levels[level], 40)}” in "
-                f"{short(breakdown.column, 40)} "
-                f"({percent(share)} against {percent(overall[level])})"
+            how = "always" if share == 1 else "mostly"
+            sentence = (
+                f"Its {short(breakdown.column, NAME_WIDTH)} is {how} "
+                f"“{short(breakdown.levels[level], NAME_WIDTH)}” "
+                f"({percent(share)} against {percent(overall[level])} overall)."
             )
-            found[cluster].append((-contrasts[cluster, level], phrase))
-    return [[phrase for _, phrase in sorted(own)] for own in found]
+            found[cluster].append((-contrasts[cluster, level], sentence))
+    return [[sentence for _, sentence in sorted(own)] for own in found]

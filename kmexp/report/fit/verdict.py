@@ -1,6 +1,6 @@
 """The verdict of a fit and the facts around it, as the terminal and the page both word them."""
 
-from kmexp.report.fit.traits import traits
+from kmexp.report.fit.traits import NAME_WIDTH, traits
 from kmexp.report.text import percent, short
 from kmexp.selection.choice import GROUPS, NO_GROUPS, NOT_ROUND, Choice
 from kmexp.selection.profile import Profile
@@ -16,7 +16,7 @@ def headline(choice: Choice) -> str:
     """The verdict in a few words."""
     parts = counted(choice.k, noun_for(choice))
     return {
-        GROUPS: f"groups found, in {parts}",
+        GROUPS: f"{parts} found",
         NOT_ROUND: f"groups that are not round, cut into {parts}",
         NO_GROUPS: f"no groups, only {parts}",
     }[choice.verdict]
@@ -26,7 +26,9 @@ def verdict(choice: Choice) -> str:
     """The verdict in full, with what the labels may be taken for."""
     parts = counted(choice.k, noun_for(choice))
     return {
-        GROUPS: f"Verdict: groups. The rows fall into groups, and k-means makes {parts} of them.",
+        GROUPS: (
+            f"Verdict: groups. The rows fall into groups, and k-means divides them into {parts}."
+        ),
         NOT_ROUND: (
             "Verdict: not round. The rows form groups, but in shapes that k-means cuts across, "
             f"such as rings or bands. It makes {parts}, and a slice is not one of those groups. A "
@@ -52,7 +54,7 @@ def cluster_lines(choice: Choice, profile: Profile) -> list[str]:
 def what_was_used(choice: Choice, profile: Profile) -> str:
     """The rows, features, scale and metric of the fit."""
     scale = "not scaled" if choice.scale == "none" else f"{choice.scale} scale"
-    names = listing((short(name, 40) for name in choice.features), 12)
+    names = listing((short(name, NAME_WIDTH) for name in choice.features), 12)
     return (
         f"Used {choice.rows_used:,} of {choice.rows_given:,} rows, and "
         f"{counted(len(choice.features), 'feature')} ({scale}, {profile.metric} distance): {names}."
