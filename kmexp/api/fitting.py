@@ -14,8 +14,8 @@ from kmexp.errors import KmexpError
 from kmexp.selection.choice import Options
 from kmexp.selection.describe import describe
 from kmexp.selection.select import select
-from kmexp.study.config import values_of_k
 from kmexp.study.files.folder import check_folder
+from kmexp.study.k_values import values_of_k
 from kmexp.study.saved_fit.writing import NewFit
 from kmexp.wording import option
 

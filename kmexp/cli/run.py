@@ -1,5 +1,6 @@
 """`kmexp run`."""
 
+import logging
 import shlex
 
 import click
@@ -13,10 +14,10 @@ from kmexp.cli.startup import lasting_imports
     "--config",
     metavar="FILE|NAME",
     required=True,
-    help="A TOML file, or one of: paper, demo, replication, indices, starts, dogs.",
+    help="A TOML file, or the name of a built-in config, such as paper or demo.",
 )
 @click.option("--out", metavar="DIR", help="Write here.  [default: results/<config's name>]")
-@click.option("--jobs", metavar="N", type=int, help="Cores to use.  [default: all]")
+@click.option("--jobs", metavar="N", type=int, help="The most cores to use.  [default: all]")
 @click.option("--scheduler", metavar="ADDRESS", help="Run the fits on this Dask cluster.")
 @click.option(
     "--force", is_flag=True, help="Replace a different study, or write beside other files."
@@ -35,6 +36,8 @@ def run(config: str, out: str | None, jobs: int | None, scheduler: str | None, f
         from kmexp.report.run_summary import run_summary
         from kmexp.study.runner import run_study
 
+    # A lost scheduler is reported once, as an error, and not also as a logged traceback.
+    logging.getLogger("distributed.client").disabled = scheduler is not None
     try:
         with progress_bar("fits") as progress:
             folder = run_study(config, out, jobs, scheduler, force, progress)

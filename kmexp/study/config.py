@@ -1,28 +1,33 @@
-"""What a study is to do, as read from a TOML file and checked."""
+"""What a study is to do, as read from a TOML file or a dict and checked."""
 
-import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from os import PathLike, fspath
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
+import numpy as np
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from kmexp.core.geometry.metrics import METRICS
-from kmexp.core.indices import INDICES, Index
+from kmexp.core.indices import INDICES
 from kmexp.core.kmeans.centers import CENTERS
 from kmexp.core.kmeans.starts import STARTS
-from kmexp.data.catalogue.sets import CATALOGUE
+from kmexp.data.catalogue.sets import CATALOGUE, GROUPS
 from kmexp.data.scaling import SCALES
 from kmexp.errors import KmexpError, unknown_name
-from kmexp.limits import MAX_FITS, check_limit
+from kmexp.study.k_values import check_k
+from kmexp.study.own_functions.entry import OwnFunction, is_own, parse_own
+from kmexp.study.records import AGREEMENT, OUTCOME, Setting
 
 _PACKAGE = Path(__file__).resolve().parents[1]
-_BOUND = r"\s*(-?\d{1,18}|truth(?:\s*[-+]\s*\d{1,18})?)\s*"
-_K_RANGE = re.compile(rf"{_BOUND}(?:\.\.{_BOUND})?")
-_LISTS = ("datasets", "metrics", "k", "init", "center", "indices", "columns")
+_AXES = ("datasets", "metrics", "k", "init", "center", "restarts")
+_LISTS = (*_AXES, "indices", "columns", "exclude", "missing")
+# The columns of runs.csv and of reports' tables, and the built-in indices and starts.
+_TAKEN = {*Setting._fields, "run", *OUTCOME, *AGREEMENT, "note", "true_k", *INDICES, *STARTS}
 
 
 class DatasetEntry(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -34,6 +39,8 @@ class DatasetEntry(Struct, frozen=True, forbid_unknown_fields=True, omit_default
     labels: str | None = None
     scale: str = "none"
     decimal: str | None = None
+    exclude: tuple[str, ...] = ()
+    missing: tuple[int | float | str, ...] | None = None
 
     @property
     def as_published(self) -> bool:
@@ -41,32 +48,59 @@ class DatasetEntry(Struct, frozen=True, forbid_unknown_fields=True, omit_default
         return self == DatasetEntry(self.name)
 
 
+class IndexFacts(NamedTuple):
+    """What a report needs to know of an index, whether it is built in or the user's own."""
+
+    name: str
+    title: str
+    higher_is_better: bool
+
+
 class Config(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """The keys of a config, which docs/config.md explains."""
+
     datasets: tuple[DatasetEntry, ...]
     metrics: tuple[str, ...] = ("euclidean",)
-    k: tuple[int | str, ...]  # numbers, and ranges such as "2..10" or "truth-2..truth+2"
+    k: tuple[int | str, ...]
     runs: Annotated[int, Meta(ge=1)] = 10
     seed: Annotated[int, Meta(ge=0, le=2**32 - 1)] = 0
     init: tuple[str, ...] = ("refined",)
     center: tuple[str, ...] = ("auto",)
+    restarts: tuple[Annotated[int, Meta(ge=1, le=10**6)], ...] | None = None
     indices: tuple[str, ...] = ("dunn",)
     max_iter: Annotated[int, Meta(ge=1, le=10**7)] = 1000
-    sample: Annotated[int, Meta(ge=100)] | None = None  # rows on which to estimate slow indices
+    sample: Annotated[int, Meta(ge=100)] | None = None
     centroids: bool = True
     trace: bool = False
+    functions: tuple[OwnFunction, ...] = ()  # not a key: the user's own, among `indices` and `init`
 
     @property
     def keys(self) -> tuple[str, ...]:
         """The columns of the result files that tell one setting from another."""
-        return "dataset", "metric", "k", "init", "center"
+        return tuple(key for key in Setting._fields if key != "restarts" or self.restarts)
 
-    def index(self, name: str) -> Index:
-        """One of `indices`, with its title and its direction."""
-        return INDICES[name]
+    @property
+    def own_starts(self) -> list[str]:
+        """The entries of `init` that are the user's own functions."""
+        return [own.name for own in self.functions if own.better is None]
+
+    @property
+    def own_indices(self) -> list[str]:
+        """The entries of `indices` that are the user's own functions."""
+        return [own.name for own in self.functions if own.better is not None]
+
+    def index(self, name: str) -> IndexFacts:
+        """The title and the direction of one of `indices`."""
+        for own in self.functions:
+            if own.name == name:
+                return IndexFacts(name, name, own.better == "higher")
+        return IndexFacts(name, INDICES[name].title, INDICES[name].higher_is_better)
 
 
 def find_config(name: str | Path) -> Path:
     """The file of that path, or else the built-in config of that name."""
+    if not isinstance(name, str | PathLike):
+        raise KmexpError(f"A config is a dict, a path or a name, not a {type(name).__name__}.")
     if Path(name).is_file():
         return Path(name)
     # A wheel holds the configs inside the package, and a checkout holds them beside it.
@@ -79,6 +113,7 @@ def find_config(name: str | Path) -> Path:
 
 
 def read_config(path: Path) -> Config:
+    """Read and check a TOML file."""
     try:
         return parse_config(tomllib.loads(path.read_text(encoding="utf-8-sig")), path.parent)
     except UnicodeDecodeError as error:
@@ -92,105 +127,111 @@ def read_config(path: Path) -> Config:
         raise KmexpError(f"{path}: {error}") from error
 
 
-def parse_config(settings: dict[str, Any], base: Path = Path()) -> Config:
-    """Check the settings. The paths among them are relative to `base`."""
-    settings = _tidied(settings, Config)
+def parse_config(settings: Mapping[str, Any], base: Path = Path()) -> Config:
+    """Check a config's keys and values. Its tables and modules are looked for in `base`."""
+    settings = _tidied(settings, [key for key in Config.__struct_fields__ if key != "functions"])
     for key, example in ("datasets", '["g1"]'), ("k", "[2, 3]"):
         if key not in settings:
             raise KmexpError(f"The key {key!r} is missing. Add a line such as {key} = {example}.")
-    settings["datasets"] = [_source(entry, base) for entry in settings["datasets"]]
+    settings["datasets"] = [_dataset_fields(entry, base) for entry in settings["datasets"]]
+    functions = []
+    for key in "indices", "init":
+        for at, entry in enumerate(settings.get(key, ())):
+            if is_own(entry):
+                functions.append(parse_own(entry, key, base))
+                settings[key][at] = functions[-1].name
     try:
         config = msgspec.convert(settings, Config)
     except msgspec.ValidationError as error:
         problem, _, place = str(error).replace("`", "").partition(" - at $.")
         raise KmexpError(f"The value of {place} is wrong. {problem}.") from error
+    config = replace(config, datasets=_without_groups(config.datasets), functions=tuple(functions))
     _check(config)
     return config
 
 
-def values_of_k(entries: Iterable[int | str], true_k: int | None) -> tuple[int, ...]:
-    """The values that a config's `k` stands for. Those counted from the truth start at 1."""
-    values: dict[int, None] = {}
-    for entry in entries:
-        low, high = (_value(bound, true_k) for bound in _bounds(entry))
-        if low > high:
-            raise KmexpError(f"The range of k {entry!r} is empty. Put the smaller end first.")
-        if (high if "truth" in str(entry) else low) < 1:
-            raise KmexpError(f"k must be 1 or more, not {entry}.")
-        check_limit(len(values) + high - low + 1, MAX_FITS, "values of k")
-        values.update(dict.fromkeys(range(max(low, 1), high + 1)))
-    return tuple(values)
-
-
-def _bounds(entry: int | str) -> tuple[str, str]:
-    if not (match := _K_RANGE.fullmatch(str(entry))):
-        raise KmexpError(f"Cannot read {entry!r} as k. Give a number, or a range such as 2..10.")
-    return match[1], match[2] or match[1]
-
-
-def _value(bound: str, true_k: int | None) -> int:
-    if not bound.startswith("truth"):
-        return int(bound)
-    if true_k is None:
-        raise KmexpError(
-            "k is counted from the truth, but no true classes are known. Give numbers."
-        )
-    return true_k + int("".join(bound.removeprefix("truth").split()) or 0)
-
-
-def _tidied(settings: dict[str, Any], kind: type[Struct]) -> dict[str, Any]:
-    """With only known keys, and a list wherever one value stood for a list of one."""
-    _require_known("key", settings, kind.__struct_fields__)
+def _tidied(settings: Mapping[str, Any], known: Iterable[str]) -> dict[str, Any]:
+    """The settings as TOML would give them, with a list wherever one value stood for a list."""
+    _require_known("key", settings, known)
+    plain = {key: _plain(value) for key, value in settings.items() if value is not None}
     return {
-        key: [value] if key in _LISTS and not isinstance(value, list | tuple) else value
-        for key, value in settings.items()
-        if value is not None
+        key: [value] if key in _LISTS and not isinstance(value, list) else value
+        for key, value in plain.items()
     }
 
 
-def _source(entry: Any, base: Path) -> Any:
+def _plain(value: Any) -> Any:
+    """A dict may hold ranges, tuples and NumPy's numbers and arrays."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return list(map(_plain, value)) if isinstance(value, list | tuple | range) else value
+
+
+def _dataset_fields(entry: Any, base: Path) -> dict[str, Any]:
     if not isinstance(entry, dict):
-        return {"name": entry}
-    entry = _tidied(entry, DatasetEntry)
-    if isinstance(entry.get("path"), str):
-        path = base / entry["path"]
-        return {"name": Path(path.name.removesuffix(".gz")).stem, **entry, "path": str(path)}
-    return entry
+        entry = {"path" if isinstance(entry, PathLike) else "name": entry}
+    fields = _tidied(entry, DatasetEntry.__struct_fields__)
+    if isinstance(fields.get("path"), str | PathLike):
+        path = base / fields["path"]
+        return {"name": Path(path.name.removesuffix(".gz")).stem, **fields, "path": fspath(path)}
+    return fields
+
+
+def _without_groups(entries: tuple[DatasetEntry, ...]) -> tuple[DatasetEntry, ...]:
+    """Put its sets in the place of each group, but for those that have an entry of their own."""
+    named = {entry.name for entry in entries if entry.path is None}
+    sets: list[DatasetEntry] = []
+    for entry in entries:
+        if entry.path is None and entry.name in GROUPS:
+            members = [
+                replace(entry, name=name) for name in GROUPS[entry.name] if name not in named
+            ]
+            sets += [member for member in members if member not in sets]
+        else:
+            sets.append(entry)
+    return tuple(sets)
 
 
 def _check(config: Config) -> None:
-    for source in config.datasets:
-        _check_source(source)
+    for entry in config.datasets:
+        _check_dataset(entry)
+    own = [function.name for function in config.functions]
+    for function in config.functions:
+        if function.name in _TAKEN or own.count(function.name) > 1:
+            raise KmexpError(
+                f"The {function.label} cannot be called {function.name!r}, as that name is taken. "
+                'Give it another: { function = ..., name = "another" }.'
+            )
     _require_known("metric", config.metrics, METRICS)
-    _require_known("init", config.init, STARTS)
+    _require_known("init", config.init, [*STARTS, *config.own_starts])
     _require_known("center", config.center, ["auto", *CENTERS])
-    _require_known("index", config.indices, INDICES)
-    values_of_k([entry for entry in config.k if "truth" not in "".join(_bounds(entry))], None)
+    _require_known("index", config.indices, [*INDICES, *config.own_indices])
+    check_k(config.k)
 
-    axes = {key: getattr(config, key) for key in _LISTS if hasattr(config, key)}
-    axes["datasets"] = [source.name for source in config.datasets]
-    for key, values in axes.items():
-        if not values and key != "indices":
+    lists = {key: getattr(config, key) for key in (*_AXES, "indices")}
+    lists["datasets"] = tuple(entry.name for entry in config.datasets)
+    for key, values in lists.items():
+        if values == () and key in _AXES:
             raise KmexpError(f"{key} is empty. List at least one.")
         if repeated := [value for value, count in Counter(values).items() if count > 1]:
             cure = ", or give each table a name of its own" if key == "datasets" else ""
             raise KmexpError(f"{key} lists {repeated[0]!r} more than once. Keep one{cure}.")
 
 
-def _check_source(source: DatasetEntry) -> None:
-    _require_known("scale", [source.scale], SCALES)
-    if source.path is not None:
-        if not source.name.strip():
-            raise KmexpError(f"The table {source.path!r} has an empty name. Give it one.")
-    elif source.name not in CATALOGUE:
+def _check_dataset(entry: DatasetEntry) -> None:
+    _require_known("scale", [entry.scale], SCALES)
+    if entry.path is not None:
+        if not entry.name.strip():
+            raise KmexpError(f"The table {entry.path!r} has an empty name. Give it one.")
+    elif entry.name not in CATALOGUE:
         raise KmexpError(
-            f"{unknown_name('data set', source.name, CATALOGUE)} "
+            f"{unknown_name('data set', entry.name, [*GROUPS, *CATALOGUE])} "
             'A table of your own is written { path = "mine.csv" }.'
         )
-    elif source.labels or source.decimal:
+    elif entry.labels or entry.decimal or entry.missing:
         raise KmexpError(
-            f"{source.name} comes from the catalogue, with its true classes in the column 'class'. "
-            "Leave out labels and decimal."
+            f"{entry.name} comes from the catalogue, complete and with its true classes. "
+            "Leave out labels, decimal and missing."
         )
 
 

@@ -7,43 +7,54 @@ from typing import NamedTuple
 from kmexp.core.geometry.metrics import METRICS
 from kmexp.errors import KmexpError
 from kmexp.limits import MAX_FITS, check_limit
-from kmexp.study.config import Config, values_of_k
+from kmexp.study.config import Config
 from kmexp.study.files.manifest import DataFacts
+from kmexp.study.k_values import values_of_k
 from kmexp.study.records import Setting
 
 # A batch of this many coordinate terms per pass takes some tens of milliseconds.
 _BATCH_TERMS = 10_000_000
 _MOST_BATCHED = 100
+_MOST_BATCHED_WITH_OWN_CODE = 10  # a user's function may take far longer than the fit
 
 
 class Batch(NamedTuple):
+    """Runs of one setting, which one worker fits and the journal saves together."""
+
     setting: Setting
     runs: range
 
 
 class Grid:
+    """Every combination of a config's axes. `ks` has each data set's values of k."""
+
     def __init__(self, config: Config, data: dict[str, DataFacts]) -> None:
         self._config, self._data = config, data
+        self._restarts = config.restarts or (1,)
         self.ks = {name: self._ks(name) for name in data}
-        self.size = config.runs * sum(
-            len(self._centers(metric)) * len(self._ks_for(name, init))
+        settings = len(self._restarts) * sum(
+            len(self._centers(metric)) * (1 if init == "truth" else len(self.ks[name]))
             for name, metric, init in product(data, config.metrics, config.init)
         )
+        self.size = settings * config.runs
         check_limit(self.size, MAX_FITS, "fits in the study")
 
     def settings(self) -> Iterator[Setting]:
         for name, metric in product(self._data, self._config.metrics):
-            for k, init in product(self.ks[name], self._config.init):
+            axes = self.ks[name], self._config.init, self._centers(metric), self._restarts
+            for k, init, center, restarts in product(*axes):
                 if init != "truth" or k == self._data[name].true_k:
-                    yield from (Setting(name, metric, k, init, c) for c in self._centers(metric))
+                    yield Setting(name, metric, k, init, center, restarts)
 
     def batches(self, done: int, workers: int) -> Iterator[Batch]:
-        """All fits but the first `done`, cut so that every worker has a share."""
+        """All fits but the first `done`, in batches small enough that every worker has a share."""
         runs = self._config.runs
-        most = min(_MOST_BATCHED, (self.size - done) // (4 * workers))
+        most = _MOST_BATCHED_WITH_OWN_CODE if self._config.functions else _MOST_BATCHED
+        most = min(most, (self.size - done) // (4 * workers))
         for number, setting in enumerate(self.settings()):
             facts = self._data[setting.dataset]
-            step = max(1, min(most, _BATCH_TERMS // (facts.rows * len(facts.features) * setting.k)))
+            terms = facts.rows * len(facts.features) * setting.k * setting.restarts
+            step = max(1, min(most, _BATCH_TERMS // terms))
             for start in range(max(done - number * runs, 0), runs, step):
                 yield Batch(setting, range(start + 1, min(start + step, runs) + 1))
 
@@ -57,9 +68,6 @@ class Grid:
             cure = "Name a labels column" if true_k is None else f"Add {true_k} to k"
             raise KmexpError(f"{name}: The start 'truth' runs only at the true k. {cure}.")
         return ks
-
-    def _ks_for(self, name: str, init: str) -> tuple[int | None, ...]:
-        return (self._data[name].true_k,) if init == "truth" else self.ks[name]
 
     def _centers(self, metric: str) -> list[str]:
         default = METRICS[metric].default_center

@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from kmexp.core.engine.arrays import Floats
+from kmexp.core.indices import Score
 from kmexp.core.kmeans.fit import KMeansResult
 
+OUTCOME = ("seed", "iterations", "stop", "sse", "cost")
 AGREEMENT = ("centroid_index", "ari", "nmi")  # the scores that need true classes
 
 
@@ -33,6 +35,7 @@ class Run(NamedTuple):
     trace: Sequence[tuple[float, float]]
     scores: Mapping[str, float | None]  # by column; a score that is absent or None is undefined
     notes: Mapping[str, str]  # by index: why it is undefined, or that it is an estimate
+    start: Floats | None = None  # kept only if the user's own function chose it
 
     @classmethod
     def of(
@@ -46,3 +49,16 @@ class Run(NamedTuple):
         """Make the record of a fit. Runs are numbered from 1 within their setting."""
         outcome = fit.iterations, fit.stop, fit.sse, fit.cost, fit.centers, fit.trace
         return cls(setting, number, *outcome, scores, notes)
+
+
+def scores_and_notes(
+    outcomes: Mapping[str, Score], sample: int | None
+) -> tuple[dict[str, float], dict[str, str]]:
+    """Split the outcomes of indices into a run's `scores` and `notes`."""
+    scores, notes = {}, {}
+    for name, (value, reason, estimated) in outcomes.items():
+        if reason is None:
+            scores[name] = value
+        if reason or estimated:
+            notes[name] = reason or f"estimated on a sample of {sample} rows"
+    return scores, notes

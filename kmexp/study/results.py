@@ -13,12 +13,12 @@ import pandas as pd
 
 from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.core.geometry.space import Space
-from kmexp.core.indices import Index
 from kmexp.core.kmeans.fit import KMeansResult
 from kmexp.data.dataset import Dataset
 from kmexp.data.scaling import Scaling
 from kmexp.errors import KmexpError
 from kmexp.selection.choice import Choice
+from kmexp.study.config import IndexFacts
 from kmexp.study.files.folder import UNFINISHED, recover
 from kmexp.study.files.manifest import (
     CENTROIDS,
@@ -27,6 +27,7 @@ from kmexp.study.files.manifest import (
     MANIFEST,
     POINTS,
     RUNS,
+    STARTS,
     TRACE,
     Manifest,
     damaged,
@@ -40,23 +41,26 @@ from kmexp.study.sources import as_clustered, read_dataset
 from kmexp.study.work import Work
 
 Row = Any  # a row of `Results.runs`, or anything else that gives its cells by name
+# The values in a file of centers, and where each run's values begin, by the run's keys.
+_Coordinates = tuple[Floats, dict[tuple[Any, ...], int]]
 
 _TEXT = ("dataset", "metric", "init", "center", "stop", "note")
-_WHOLE = ("k", "run", "seed", "iterations", "iteration")
+_WHOLE = ("k", "restarts", "run", "seed", "iterations", "iteration")
 
 _log = logging.getLogger(__name__)
 
 
 class Results:
-    """A finished study. Files are read when first needed."""
+    """A finished study. Files are read when first needed, and no code that it names is run."""
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.folder, self.manifest, self.config = folder, manifest, manifest.config
         self._work: dict[str, Work] = {}
+        self._coordinates: dict[str, _Coordinates] = {}
 
     @classmethod
     def open(cls, folder: str | Path) -> "Results":
-        """The results in a folder, if they are whole and as kmexp wrote them."""
+        """Open the results in a folder. Raises `KmexpError` unless they are whole and unedited."""
         folder = Path(folder)
         recover(folder)
         finish = "Wait for it, or repeat the command that began it, which resumes."
@@ -85,12 +89,13 @@ class Results:
                 raise damaged(path, "it fails its checksum")
 
     @property
-    def indices(self) -> dict[str, Index]:
+    def indices(self) -> dict[str, IndexFacts]:
         """The study's indices by name, each with its `title` and `higher_is_better`."""
         return {name: self.config.index(name) for name in self.config.indices}
 
     @cached_property
     def runs(self) -> pd.DataFrame:
+        """runs.csv, with a row for each fit."""
         runs = self._read(RUNS)
         if "centroid_index" in runs and runs["centroid_index"].notna().all():
             return runs.astype({"centroid_index": "int64"})
@@ -98,6 +103,7 @@ class Results:
 
     @cached_property
     def trace(self) -> pd.DataFrame | None:
+        """trace.csv, or None if the study kept no trace."""
         return self._read(TRACE) if self.config.trace else None
 
     @cached_property
@@ -110,10 +116,11 @@ class Results:
         return msgspec.json.decode(content, type=Choice)
 
     def true_k(self, name: str) -> int | None:
+        """The number of true classes in a data set, or None if they are not known."""
         return self.manifest.data[name].true_k
 
     def scaling(self, name: str) -> Scaling:
-        """Its `undo` takes points and centers back to the original units."""
+        """A data set's scaling, whose `undo` takes points and centers to the original units."""
         if MODEL in self.manifest.files:
             return read_model(self.folder).model.preparation.scaling
         width = self._width(name)
@@ -121,15 +128,12 @@ class Results:
         return Scaling(np.array(offset), np.array(spread))
 
     def dataset(self, name: str) -> Dataset:
-        """The points as they were clustered: scaled, if the config says so."""
+        """A data set with its points as they were clustered, so scaled if the config says so."""
         return self._work_on(name).datasets[name]
 
     def centers(self, row: Row) -> Floats:
-        if not self.config.centroids:
-            return self._repeat(row).centers
-        start = self._starts[tuple(row[key] for key in (*self.config.keys, "run"))]
-        features = self._width(row["dataset"])
-        return self._coordinates[start : start + int(row["k"]) * features].reshape(-1, features)
+        """The centers of a run, of shape (k, features), in the space that was clustered."""
+        return self._stored(CENTROIDS, row) if self.config.centroids else self._repeat(row).centers
 
     def labels(self, row: Row) -> Ints:
         """The cluster of each point of `dataset` in a run, counted from 0."""
@@ -144,11 +148,18 @@ class Results:
         return self._repeat(row).labels
 
     def space(self, row: Row) -> Space:
+        """The points of a run's data set in the run's metric."""
         return self._work_on(row["dataset"]).prepared(row["dataset"], row["metric"])[0]
 
     def _repeat(self, row: Row) -> KMeansResult:
+        """Fit a run again. A user's own start is read from the folder, and is never called."""
         cells: Any = {key: int(row[key]) if key in _WHOLE else row[key] for key in self.config.keys}
-        fit = self._work_on(row["dataset"]).fit(Setting(**cells), int(row["run"]))
+        setting, work = Setting(**cells), self._work_on(row["dataset"])
+        if setting.init in self.config.own_starts:
+            start = self._stored(STARTS, row)
+            fit = work.fit(setting._replace(restarts=1), int(row["run"]), lambda *_: start)
+        else:
+            fit = work.fit(setting, int(row["run"]))
         if not math.isclose(fit.cost, row["cost"], rel_tol=1e-9):
             raise KmexpError(
                 f"This kmexp does not repeat the runs in {self.folder}. Run the study again."
@@ -157,7 +168,7 @@ class Results:
 
     def _work_on(self, name: str) -> Work:
         if name not in self._work:
-            self._work[name] = Work(self.config, {name: self._load(name)})
+            self._work[name] = Work(self.config, {name: self._load(name)}, code={})
         return self._work[name]
 
     def _load(self, name: str) -> Dataset:
@@ -175,16 +186,23 @@ class Results:
     def _width(self, name: str) -> int:
         return len(self.manifest.data[name].features)
 
-    @cached_property
-    def _coordinates(self) -> Floats:
-        return self._read(CENTROIDS, ["value"])["value"].to_numpy(copy=True)
+    def _stored(self, name: str, row: Row) -> Floats:
+        """The centers of a run in centroids.csv or starts.csv."""
+        if name not in self._coordinates:
+            self._coordinates[name] = self._read_coordinates(name)
+        values, places = self._coordinates[name]
+        first = places[tuple(row[key] for key in (*self.config.keys, "run"))]
+        k, features = int(row["k"]), self._width(row["dataset"])
+        return values[first : first + k * features].reshape(k, features)
 
-    @cached_property
-    def _starts(self) -> dict[tuple[Any, ...], int]:
-        """Where each run's coordinates begin in centroids.csv."""
-        sizes = self.runs["k"] * self.runs["dataset"].map(self._width)
-        keys = self.runs[[*self.config.keys, "run"]].itertuples(index=False, name=None)
-        return dict(zip(keys, sizes.cumsum() - sizes, strict=True))
+    def _read_coordinates(self, name: str) -> _Coordinates:
+        runs = self.runs
+        if name == STARTS:
+            runs = runs[runs["init"].isin(self.config.own_starts)]
+        sizes = runs["k"] * runs["dataset"].map(self._width)
+        keys = runs[[*self.config.keys, "run"]].itertuples(index=False, name=None)
+        values = self._read(name, ["value"])["value"].to_numpy(copy=True)
+        return values, dict(zip(keys, sizes.cumsum() - sizes, strict=True))
 
     def _read(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
         kinds = dict.fromkeys(_TEXT, "str") | dict.fromkeys(_WHOLE, "int64")

@@ -15,7 +15,7 @@ from kmexp.study.config import DatasetEntry
 from kmexp.study.files.manifest import DataFacts, values_checksum
 
 if TYPE_CHECKING:
-    from kmexp.data.tables.table import Table
+    from kmexp.data.tables.table import Missing, Table
 
 
 def read_source(source: DatasetEntry, metrics: Iterable[str] = ()) -> "Table":
@@ -29,8 +29,9 @@ def read_source(source: DatasetEntry, metrics: Iterable[str] = ()) -> "Table":
         source.path,
         columns=source.columns,
         labels=[source.labels] if source.labels else [],
+        exclude=source.exclude,
         decimal=source.decimal,
-        missing="none",
+        missing=_missing_codes(source),
     ).complete()
     _require_directions(source, table, metrics)
     return table
@@ -44,6 +45,10 @@ def read_dataset(
         return _chosen_columns(sets.load(source.name), source), ()
     table = read_source(source, metrics)
     return table.dataset, table.notes
+
+
+def _missing_codes(source: DatasetEntry) -> "Missing":
+    return "none" if source.missing in ((), ("none",)) else source.missing
 
 
 def _require_directions(source: DatasetEntry, table: "Table", metrics: Iterable[str]) -> None:
@@ -60,10 +65,12 @@ def _require_directions(source: DatasetEntry, table: "Table", metrics: Iterable[
 
 
 def _chosen_columns(dataset: Dataset, source: DatasetEntry) -> Dataset:
-    features = tuple(dict.fromkeys(source.columns or dataset.features))
-    for name in features:
+    wanted = dict.fromkeys(source.columns or dataset.features)
+    for name in (*wanted, *source.exclude):
         if name not in dataset.features:
             raise unknown_name("column", name, dataset.features)
+    if not (features := tuple(name for name in wanted if name not in source.exclude)):
+        raise KmexpError(f"{source.name}: exclude leaves no column. Keep at least one.")
     points = np.take(dataset.points, [dataset.features.index(name) for name in features], axis=1)
     return replace(dataset, points=points, features=features)
 
@@ -71,11 +78,9 @@ def _chosen_columns(dataset: Dataset, source: DatasetEntry) -> Dataset:
 def as_clustered(source: DatasetEntry, dataset: Dataset) -> tuple[Dataset, DataFacts]:
     """The data set after its scaling, and what a results folder records of it."""
     points, features, classes = dataset.points, dataset.features, dataset.classes
-    checksum, scaled_by = values_checksum(points, classes), None
     true_k = None if classes is None else int(classes.max()) + 1
+    facts = DataFacts(values_checksum(points, classes), len(points), features, true_k)
     if source.scale != "none":
         scaling = scaling_for(points, source.scale)
-        points = scaling.apply(points)
-        scaled_by = scaling.offset.tolist(), scaling.spread.tolist()
-    facts = DataFacts(checksum, len(points), features, true_k, scaled_by)
+        points, facts = scaling.apply(points), facts.scaled_by(scaling)
     return Dataset(source.name, points, features, classes), facts

@@ -1,37 +1,47 @@
-"""Running a batch of fits and turning it into lines of the result files."""
+"""Fitting and scoring a batch of a study's runs."""
 
 import threading
-from functools import lru_cache
+from copy import copy
+from functools import cached_property, lru_cache, partial
 from itertools import product
 from typing import Any
 
+import numpy as np
+
+from kmexp.core.engine.arrays import Floats
+from kmexp.core.engine.threads import raise_if_stopped
 from kmexp.core.geometry.space import Space
-from kmexp.core.indices import Partition, Undefined
+from kmexp.core.indices import INDICES, Index, Partition
 from kmexp.core.indices.agreement import Truth
-from kmexp.core.kmeans.fit import KMeansResult, fit_kmeans
+from kmexp.core.kmeans.fit import KMeansResult, StartFunction, fit_kmeans
 from kmexp.data.dataset import Dataset
 from kmexp.errors import KmexpError
 from kmexp.study.config import Config
 from kmexp.study.grid import Batch
-from kmexp.study.records import Run, Setting
+from kmexp.study.own_functions.code import Code
+from kmexp.study.own_functions.failures import place_in_users_code
+from kmexp.study.records import Run, Setting, scores_and_notes
 
 ESTIMATED = "estimated on a sample"
 
 
 class Work:
-    """All that a thread, or a worker on another machine, needs to run any batch of a study."""
+    """All that a thread, or a worker on another machine, needs to run any batch of a study.
 
-    def __init__(self, config: Config, datasets: dict[str, Dataset]) -> None:
-        self.config, self.datasets = config, datasets
+    `datasets` are already scaled, and `code` holds the user's own functions by name.
+    """
+
+    def __init__(self, config: Config, datasets: dict[str, Dataset], code: dict[str, Code]) -> None:
+        self.config, self.datasets, self.code = config, datasets, code
         # Batches come in grid order, so only the latest few spaces are worth their memory.
         self._recent = lru_cache(maxsize=3)(self._prepare)
         self._preparing = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Work, (self.config, self.datasets)
+        return Work, (self.config, self.datasets, self.code)
 
     def check(self, ks: dict[str, tuple[int, ...]]) -> None:
-        """Raise now whatever a fit would raise later."""
+        """Raise now any error about the data that a fit with these values of k would raise."""
         for name, metric in product(self.datasets, self.config.metrics):
             try:
                 Space(self.datasets[name].points, metric).require_distinct(max(ks[name]))
@@ -39,41 +49,88 @@ class Work:
                 raise KmexpError(f"{name}: {error}") from error
 
     def prepared(self, name: str, metric: str) -> tuple[Space, Truth | None]:
+        """A data set in a metric, and its true classes if it has any."""
         with self._preparing:
             return self._recent(name, metric)
+
+    def fit(
+        self, setting: Setting, number: int, start: StartFunction | None = None
+    ) -> KMeansResult:
+        """Fit one run, from `start` if that is given and otherwise from the setting's `init`."""
+        space, truth = self.prepared(setting.dataset, setting.metric)
+        return fit_kmeans(
+            space,
+            setting.k,
+            start or setting.init,
+            setting.center,
+            self.config.seed,
+            number,
+            self.config.max_iter,
+            true_centers=truth.centers if truth else None,
+            trace=self.config.trace,
+            restarts=setting.restarts,
+        )
+
+    def run(self, batch: Batch) -> list[Run]:
+        """Fit and score each run of a batch."""
+        setting, config, indices = batch.setting, self.config, self._indices
+        space, truth = self.prepared(setting.dataset, setting.metric)
+        start = self.code[setting.init].loaded() if setting.init in self.code else None
+        runs = []
+        for number in batch.runs:
+            raise_if_stopped()
+            try:
+                fit, began = self._fit_and_start(setting, number, start)
+                outcomes = Partition(space, fit.labels, config.sample, config.seed).scores(indices)
+            except KmexpError as error:
+                raise _failure(error, setting, number) from error
+            scores, notes = scores_and_notes(outcomes, config.sample)
+            if truth is not None:
+                scores |= truth.scores(fit.labels, fit.centers)
+            run = Run.of(setting, number, fit, scores, notes)
+            runs.append(run._replace(start=began))
+        return runs
+
+    def _fit_and_start(
+        self, setting: Setting, number: int, code: Code | None
+    ) -> tuple[KMeansResult, Floats | None]:
+        """Fit one run. If the user's code starts it, also give the start of the best restart."""
+        if code is None:
+            return self.fit(setting, number), None
+        drawn: list[Any] = []
+
+        def recording(*arguments: Any) -> Any:
+            drawn.append(copy(code(*arguments)))
+            return drawn[-1]
+
+        recording.__name__ = code.__name__
+        fit, once = self.fit(setting, number, recording), setting._replace(restarts=1)
+        for start in drawn[:-1]:
+            if self.fit(once, number, partial(_given, start)).loss == fit.loss:
+                return fit, np.array(start, float)
+        return fit, np.array(drawn[-1], float)
+
+    @cached_property
+    def _indices(self) -> list[Index]:
+        return [
+            self.code[name].as_index(name) if name in self.code else INDICES[name]
+            for name in self.config.indices
+        ]
 
     def _prepare(self, name: str, metric: str) -> tuple[Space, Truth | None]:
         dataset = self.datasets[name]
         space = Space(dataset.points, metric)
         return space, None if dataset.classes is None else Truth(space, dataset.classes)
 
-    def fit(self, setting: Setting, run: int) -> KMeansResult:
-        space, truth = self.prepared(setting.dataset, setting.metric)
-        config, true_centers = self.config, truth.centers if truth else None
-        settings = config.seed, run, config.max_iter, true_centers, config.trace
-        return fit_kmeans(space, setting.k, setting.init, setting.center, *settings)
 
-    def run(self, batch: Batch, stop: threading.Event | None = None) -> list[Run]:
-        space, truth = self.prepared(batch.setting.dataset, batch.setting.metric)
-        runs = []
-        for number in batch.runs:
-            if stop is not None and stop.is_set():
-                raise KeyboardInterrupt
-            fit = self.fit(batch.setting, number)
-            runs.append(Run.of(batch.setting, number, fit, *self._scores(space, truth, fit)))
-        return runs
+def _given(start: Any, *_: Any) -> Any:
+    return start
 
-    def _scores(
-        self, space: Space, truth: Truth | None, fit: KMeansResult
-    ) -> tuple[dict[str, float], dict[str, str]]:
-        partition = Partition(space, fit.labels, self.config.sample, self.config.seed)
-        scores, notes = {} if truth is None else truth.scores(fit.labels, fit.centers), {}
-        for index in self.config.indices:
-            try:
-                scores[index] = partition.score(index)
-            except Undefined as reason:
-                notes[index] = str(reason)
-            else:
-                if self.config.sample and partition.is_estimate(index):
-                    notes[index] = f"{ESTIMATED} of {self.config.sample} rows"
-        return scores, notes
+
+def _failure(error: KmexpError, setting: Setting, number: int) -> KmexpError:
+    """The error in one line, with the run and the line of the user's code that it came from."""
+    cause = " ".join(str(error).split()).rstrip(".") + place_in_users_code(error.__cause__)
+    return KmexpError(
+        f"{cause}. This was run {number} on {setting.dataset}, with the {setting.metric} metric "
+        f"and k = {setting.k}."
+    )

@@ -7,6 +7,35 @@ from click.testing import CliRunner
 
 from kmexp.cli import main
 
+MINE = """
+import numpy as np
+
+def ball_hall(points, labels):
+    from helper import spread
+    return 1.0 * np.mean([spread(points[labels == c]) for c in range(labels.max() + 1)])
+
+def random_partition(points, k, rng):
+    groups = rng.permutation(len(points)) % k
+    return [points[groups == c].mean(axis=0) for c in range(k)]
+"""
+HELPER = """
+def spread(points):
+    return 1.0 * ((points - points.mean(axis=0)) ** 2).sum(axis=1).mean()
+"""
+
+
+def toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {toml(item)}" for key, item in value.items()) + "}"
+    return f"[{', '.join(map(toml, value))}]" if isinstance(value, list) else json.dumps(value)
+
+
+@pytest.fixture
+def mine(tmp_path):
+    """A user's index and start in mine.py, which imports helper.py."""
+    (tmp_path / "mine.py").write_text(MINE, encoding="utf-8")
+    (tmp_path / "helper.py").write_text(HELPER, encoding="utf-8")
+
 
 @pytest.fixture(autouse=True)
 def _in_scratch(tmp_path, monkeypatch):
@@ -31,7 +60,7 @@ def config(tmp_path):
 
     def write(name="study", **settings):
         defaults = {"k": [2, 3], "runs": 3, "init": ["random"]}
-        lines = [f"{key} = {json.dumps(value)}" for key, value in (defaults | settings).items()]
+        lines = [f"{key} = {toml(value)}" for key, value in (defaults | settings).items()]
         if "datasets" not in settings:
             lines.append('datasets = [{ path = "blobs.csv", labels = "kind" }]')
         path = tmp_path / f"{name}.toml"

@@ -4,7 +4,8 @@ import pytest
 from msgspec.structs import replace
 
 from kmexp.errors import KmexpError
-from kmexp.study.config import find_config, read_config, values_of_k
+from kmexp.study.config import find_config, read_config
+from kmexp.study.k_values import values_of_k
 from kmexp.study.runner import run_study
 
 GOOD = 'datasets = ["g1"]\nk = [2]\n'

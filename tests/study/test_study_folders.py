@@ -167,8 +167,8 @@ def test_ctrl_c_and_a_kill_resume_to_the_same_bytes(config, command, contents):
 def test_processes_give_the_same_bytes_as_threads(config, contents, monkeypatch):
     path = config(datasets=["g1"], k=[9], runs=40)
     threaded = contents(run_study(path, "threads", jobs=2))
-    monkeypatch.setattr("kmexp.study.runner._MANY_FITS", 1)
-    monkeypatch.delattr("kmexp.study.runner.thread_pool")
+    monkeypatch.setattr("kmexp.study.pools.dispatch._MANY_FITS", 1)
+    monkeypatch.delattr("kmexp.study.pools.dispatch.thread_pool")
     assert contents(run_study(path, "processes", jobs=2)) == threaded
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from kmexp.data.dataset import Dataset
 from kmexp.errors import KmexpError
-from kmexp.study.files.folder import UNFINISHED, check_folder, locked
+from kmexp.study.files.folder import UNFINISHED, check_folder, locked, made_for_use
 from kmexp.study.files.journal import Journal, open_journal
 from kmexp.study.files.manifest import POINTS, Manifest, manifest_if_readable, write_manifest
 from kmexp.study.files.moves import PLAN, undo_moves
@@ -63,8 +63,7 @@ def drafting(
     try:
         # The first check comes before the lock, so that a refusal leaves no trace.
         check_folder(folder, study, force=force, inputs=inputs)
-        folder.mkdir(parents=True, exist_ok=True)
-        with locked(folder):
+        with made_for_use(folder), locked(folder):
             undo_moves(folder)
             check_folder(folder, study, force=force)
             with _kept_if_resumable(folder, manifest, resumable=study is not None) as draft:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -28,6 +28,21 @@ def is_clutter(path: Path) -> bool:
         or path.name.startswith("._")
         or path.suffix == TEMPORARY_SUFFIX
     )
+
+
+@contextmanager
+def made_for_use(folder: Path) -> Iterator[None]:
+    """Make the folder and its parents, and remove them again if the block puts nothing there."""
+    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            if made and {path.name for path in folder.iterdir()} <= {_LOCK}:
+                (folder / _LOCK).unlink(missing_ok=True)
+                for path in made:
+                    path.rmdir()
 
 
 @contextmanager
@@ -100,6 +115,10 @@ def _difference(held: Manifest, wanted: Manifest | None) -> str | None:
     if wanted is None:
         return None
     old, new = held.config, wanted.config
+    checksums = {own.reference: own.checksum for own in old.functions}
+    for own in new.functions:
+        if checksums.get(own.reference, own.checksum) != own.checksum:
+            return f"the code of the {own.label} has changed"
     if keys := [key for key in new.__struct_fields__ if getattr(old, key) != getattr(new, key)]:
         return f"its config differs in {listing(keys)}"
     if changed := [name for name, facts in wanted.data.items() if held.data[name] != facts]:

@@ -1,7 +1,7 @@
 """Result files that grow batch by batch, and go on after any interruption."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -20,7 +20,7 @@ class Journal:
     line, so a torn or edited tail is run again.
     """
 
-    def __init__(self, tables: RunTables, log: BinaryIO, files: dict[str, BinaryIO]) -> None:
+    def __init__(self, tables: RunTables, log: BinaryIO, files: Mapping[str, BinaryIO]) -> None:
         self._tables, self._log, self._files = tables, log, files
         self.fits = 0
         streams = [log, *files.values()]

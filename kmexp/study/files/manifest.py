@@ -10,15 +10,17 @@ from pathlib import Path
 import msgspec
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from kmexp.data.scaling import Scaling
 from kmexp.errors import KmexpError
 from kmexp.files import write_text
 from kmexp.study.config import Config
 
 FORMAT = 2  # it only adds to format 1, whose folders are read with the defaults below
 MANIFEST = "study.json"
-RUNS, CENTROIDS, TRACE = "runs.csv", "centroids.csv", "trace.csv"
+RUNS, CENTROIDS, TRACE, STARTS = "runs.csv", "centroids.csv", "trace.csv", "starts.csv"
 POINTS, CHOICE, LABELS = "points.npz", "choice.json", "labels.csv"
 EDITABLE = (LABELS, "clusters.csv")  # the user's to change or take away; nothing reads them back
 
@@ -31,6 +33,14 @@ class DataFacts(Struct, frozen=True, omit_defaults=True):
     features: tuple[str, ...]
     true_k: int | None
     scaling: tuple[list[float], list[float]] | None = None  # each feature's offset and spread
+    knees: list[float] | None = None  # of a `Scaling` that takes logarithms
+
+    def scaled_by(self, scaling: Scaling) -> "DataFacts":
+        """These facts, for points that were clustered after this scaling."""
+        knees = None if scaling.knees is None else scaling.knees.tolist()
+        return replace(
+            self, scaling=(scaling.offset.tolist(), scaling.spread.tolist()), knees=knees
+        )
 
 
 @cache

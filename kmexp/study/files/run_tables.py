@@ -1,26 +1,28 @@
-"""Turning the records of fits into the lines of runs.csv, centroids.csv and trace.csv."""
+"""Turning the records of fits into the lines of runs.csv and the CSV files beside it."""
 
 from collections.abc import Iterable
 from itertools import groupby
 from operator import attrgetter
 
+from kmexp.core.engine.arrays import Floats
 from kmexp.data.tables.export import escaped
-from kmexp.study.files.manifest import CENTROIDS, RUNS, TRACE, Manifest
-from kmexp.study.records import AGREEMENT, Run, Setting
-
-OUTCOME = ("seed", "iterations", "stop", "sse", "cost")
+from kmexp.study.files.manifest import CENTROIDS, RUNS, STARTS, TRACE, Manifest
+from kmexp.study.records import AGREEMENT, OUTCOME, Run
 
 
 class RunTables:
     """The CSV files that one study writes. Each method returns text for each file, by its name."""
 
     def __init__(self, manifest: Manifest) -> None:
-        self._config, self._data = manifest.config, manifest.data
+        self._config = manifest.config
+        self._features = {name: escaped(list(f.features)) for name, f in manifest.data.items()}
         labelled = any(facts.true_k is not None for facts in manifest.data.values())
         self._scores = [*self._config.indices, *(AGREEMENT if labelled else ())]
         self._columns = {RUNS: [*OUTCOME, *self._scores, "note"]}
         if self._config.centroids:
             self._columns[CENTROIDS] = ["cluster", "feature", "value"]
+        if self._config.own_starts:
+            self._columns[STARTS] = ["cluster", "feature", "value"]
         if self._config.trace:
             self._columns[TRACE] = ["iteration", "sse", "cost"]
 
@@ -29,24 +31,26 @@ class RunTables:
         return {name: ",".join(keys + columns) + "\n" for name, columns in self._columns.items()}
 
     def lines(self, runs: Iterable[Run]) -> dict[str, str]:
-        lines: dict[str, list[str]] = {RUNS: [], CENTROIDS: [], TRACE: []}
+        lines: dict[str, list[str]] = {name: [] for name in (RUNS, CENTROIDS, STARTS, TRACE)}
         for setting, its_runs in groupby(runs, attrgetter("setting")):
             shared = ",".join(escaped([str(getattr(setting, key)) for key in self._config.keys]))
-            coordinates = self._coordinates(setting) if self._config.centroids else None
             for run in its_runs:
                 keys = f"{shared},{run.number}"
                 lines[RUNS].append(f"{keys},{self._outcome(run)}\n")
-                if coordinates:
-                    values = zip(coordinates, run.centers.ravel().tolist(), strict=True)
-                    lines[CENTROIDS] += [f"{keys},{which},{value}\n" for which, value in values]
+                if self._config.centroids:
+                    lines[CENTROIDS] += self._coordinates(keys, setting.dataset, run.centers)
+                if run.start is not None:
+                    lines[STARTS] += self._coordinates(keys, setting.dataset, run.start)
                 for iteration, (sse, cost) in enumerate(run.trace, 1):
                     lines[TRACE].append(f"{keys},{iteration},{sse},{cost}\n")
         return {name: "".join(lines[name]) for name in self._columns}
 
-    def _coordinates(self, setting: Setting) -> list[str]:
-        """The `cluster` and `feature` cells that go with each coordinate of a run's centers."""
-        features = escaped(list(self._data[setting.dataset].features))
-        return [f"{cluster},{feature}" for cluster in range(setting.k) for feature in features]
+    def _coordinates(self, keys: str, dataset: str, centers: Floats) -> list[str]:
+        return [
+            f"{keys},{cluster},{feature},{value}\n"
+            for cluster, center in enumerate(centers.tolist())
+            for feature, value in zip(self._features[dataset], center, strict=True)
+        ]
 
     def _outcome(self, run: Run) -> str:
         scores = ["" if score is None else score for score in map(run.scores.get, self._scores)]

@@ -1,13 +1,19 @@
-"""A pool of Dask workers. They need kmexp installed, and share no disk with the client."""
+"""A pool of Dask workers. They need kmexp installed, and share no disk with the client.
+
+The study reaches the workers as an ordinary task, which the scheduler forgets when the client
+leaves in any way. Nothing is installed on the cluster. Dask itself handles only bytes and plain
+Python, so neither the scheduler nor a worker can trip over an import of kmexp.
+"""
 
 import logging
-import sys
-import uuid
+import pickle
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from kmexp.core.engine.threads import using
 from kmexp.errors import KmexpError
@@ -16,70 +22,94 @@ from kmexp.study.grid import Batch
 from kmexp.study.pools.threads import Pool
 from kmexp.study.records import Run
 from kmexp.study.work import Work
+from kmexp.wording import option
 
 try:
-    from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+    from distributed import Client, KilledWorker
 except ModuleNotFoundError as error:
-    raise KmexpError("--scheduler needs Dask. Install it: pip install distributed") from error
-
-# A lost scheduler is reported once, as an error, and not also as a logged traceback.
-logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    raise KmexpError(
+        f"{option('scheduler')} needs Dask. Install it: pip install distributed"
+    ) from error
 
 _CONNECT_SECONDS = 5
-_RESUME = "Repeat the command to go on from the fits already saved."
+_RESUME = "Start the study again to go on from the fits already saved."
+
+_log = logging.getLogger(__name__)
+
+# On a worker, each study is unpacked once, and is dropped when Dask drops its parcel.
+_unpacked: WeakKeyDictionary[Callable[[], Work], Work] = WeakKeyDictionary()
 
 
-class _Delivery(WorkerPlugin):
-    """The scheduler hands a plugin to each worker once, also to one that joins or restarts."""
+def run_on_worker(parcel: Callable[[], Work], batch: bytes) -> bytes | str:
+    """Return the pickled runs of a pickled batch, or the message of its failure."""
+    try:
+        if parcel not in _unpacked:
+            _unpacked[parcel] = parcel()
+        with using(1):
+            return pickle.dumps(_unpacked[parcel].run(pickle.loads(batch)))
+    except KmexpError as error:
+        return str(error)
 
-    def __init__(self, work: Work) -> None:
-        self.work, self.version = work, library_versions()["kmexp"]
 
+def _task_for(wanted: str) -> Callable[[Callable[[], Work], bytes], bytes | str]:
+    """Dask sends a nested function whole, so this one also runs on a worker that lacks kmexp."""
 
-def _run(name: str, batch: Batch) -> list[Run]:
-    delivery = get_worker().plugins.get(name)
-    if not isinstance(delivery, _Delivery) or delivery.version != library_versions()["kmexp"]:
-        raise KmexpError(
-            f"A worker has kmexp {library_versions()['kmexp']}. Install the client's version."
-        )
-    with using(1):
-        return delivery.work.run(batch)
+    def kmexp_fits(parcel: Callable[[], Work], batch: bytes) -> bytes | str:
+        from distributed import get_worker
+
+        try:
+            from kmexp.study.files.manifest import library_versions
+
+            if (found := library_versions()["kmexp"]) != wanted:
+                raise ImportError(f"it has version {found}")
+            from kmexp.study.pools.dask import run_on_worker
+        except ImportError as error:
+            return (
+                f"The Dask worker at {get_worker().address} cannot import kmexp {wanted}: {error}. "
+                "Install that version on every worker."
+            )
+        return run_on_worker(parcel, batch)
+
+    return kmexp_fits
 
 
 @contextmanager
 def cluster_pool(work: Work, address: str) -> Iterator[Pool]:
+    """Connect to the scheduler at `address`, and wait until it has a worker."""
+    pickled, task = pickle.dumps(work), _task_for(library_versions()["kmexp"])
     with _cluster_faults(f"Cannot reach a Dask scheduler at {address}", "Check the address."):
         client: Any = Client(  # type: ignore[no-untyped-call]
             address, timeout=_CONNECT_SECONDS, set_as_default=False
         )
-    name = f"kmexp-{uuid.uuid4().hex}"
     faults = partial(_cluster_faults, f"The cluster at {address} failed", _RESUME)
 
     def submit(batch: Batch) -> Callable[[], list[Run]]:
         with faults():
-            future = client.submit(partial(_run, name, batch), pure=False)
-        return faults()(lambda: future.result())
+            return partial(runs_of, client.submit(task, parcel, pickle.dumps(batch), pure=False))
+
+    def runs_of(future: Any) -> list[Run]:
+        with faults():
+            answer = future.result()
+        if isinstance(answer, str):
+            raise KmexpError(answer)
+        return list(pickle.loads(answer))
 
     with client:
-        with _cluster_faults("The cluster refused the study", "Install kmexp on all its machines."):
+        with faults():
             if not client.nthreads():
-                print(f"Waiting for a worker to join {address}.", file=sys.stderr)
+                _log.warning("Waiting for a worker to join %s.", address)
                 client.wait_for_workers(1)
-            client.register_plugin(_Delivery(work), name=name)
             threads = sum(client.nthreads().values())
-        try:
-            yield Pool(max(threads, 1), submit)
-        finally:
-            if client.status == "running":
-                with suppress(OSError):
-                    client.unregister_worker_plugin(name)
+            # Dask advises scattering large data, but then it would be lost with its workers.
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                parcel = client.submit(partial, pickle.loads, pickled, pure=False)
+        yield Pool(max(threads, 1), submit)
 
 
 @contextmanager
 def _cluster_faults(what: str, cure: str) -> Iterator[None]:
     try:
         yield
-    except KmexpError:
-        raise
-    except (OSError, ValueError, RuntimeError, ImportError, CancelledError, KilledWorker) as error:
+    except (OSError, ValueError, RuntimeError, CancelledError, KilledWorker) as error:
         raise KmexpError(f"{what}: {' '.join(str(error).split()).rstrip('.')}. {cure}") from error

@@ -16,10 +16,14 @@ from kmexp.study.grid import Batch
 from kmexp.study.pools.threads import Pool
 from kmexp.study.records import Run
 from kmexp.study.work import Work
+from kmexp.wording import option
 
-_IDLE_SECONDS = 10  # after which a worker leaves, where the system hides its parent's death
+# An idle worker leaves after this long, even on a system that hides the death of its parent.
+_IDLE_SECONDS = 10
+# Otherwise NumPy would start a thread for every core in every worker.
+_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 
-_work: Work  # in a worker
+_work: Work  # is set in each worker
 
 
 def _start_worker(work: Work) -> None:
@@ -42,15 +46,18 @@ def _run(batch: Batch) -> list[Run]:
 
 @contextmanager
 def process_pool(work: Work, jobs: int) -> Iterator[Pool]:
+    """Start `jobs` processes, each with its own copy of the work and one thread."""
     executor = ProcessPoolExecutor(
-        jobs, timeout=_IDLE_SECONDS, initializer=_start_worker, initargs=(work,)
+        jobs, timeout=_IDLE_SECONDS, initializer=_start_worker, initargs=(work,), env=_ONE_THREAD
     )
     try:
         yield Pool(jobs, lambda batch: executor.submit(_run, batch).result)
     except BrokenExecutor as error:
+        suspects = "".join(f" or by the {code.label}" for code in work.code.values())
         raise KmexpError(
-            "A worker process was killed, perhaps for lack of memory. Repeat the command, with "
-            "fewer --jobs if need be, to go on from the fits already saved."
+            f"A worker process was ended, perhaps for lack of memory{suspects}. Start the study "
+            f"again, with a lower {option('threads')} if need be, to go on from the fits already "
+            "saved."
         ) from error
     finally:
         executor.shutdown(kill_workers=True)

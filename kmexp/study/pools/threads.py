@@ -1,4 +1,4 @@
-"""Running batches side by side, and handing back their lines in grid order."""
+"""Running batches side by side, and handing back their runs in grid order."""
 
 import threading
 from collections import deque
@@ -17,10 +17,13 @@ _LARGE = 500_000  # values in a data set on which one fit keeps several cores bu
 
 
 class Pool(NamedTuple):
+    """Workers of any kind, and the way to give them a batch."""
+
     workers: int
     submit: Callable[[Batch], Callable[[], list[Run]]]  # returns a function that awaits the runs
 
     def in_order(self, batches: Iterable[Batch]) -> Iterator[list[Run]]:
+        """Yield the runs of each batch in turn, while the workers are busy with later ones."""
         pending: deque[Callable[[], list[Run]]] = deque()
         for batch in batches:
             pending.append(self.submit(batch))
@@ -32,14 +35,14 @@ class Pool(NamedTuple):
 
 @contextmanager
 def thread_pool(work: Work, fits: int, jobs: int) -> Iterator[Pool]:
-    """A thread for each fit, or, when fits are few, several."""
+    """Give each fit one of `jobs` threads, or all of them if the fits are few and large."""
     large = max(dataset.points.size for dataset in work.datasets.values()) >= _LARGE
     workers = 1 if large and fits < 2 * jobs else max(1, min(jobs, fits))
     stop = threading.Event()
 
     def run(batch: Batch) -> list[Run]:
         with using(jobs // workers, stop):
-            return work.run(batch, stop)
+            return work.run(batch)
 
     executor = ThreadPoolExecutor(workers)
     try:
