@@ -12,8 +12,8 @@ from kmexp.core.engine.arrays import Ints, reporting_memory
 from kmexp.core.engine.threads import using
 from kmexp.data.preparation import Preparation
 from kmexp.errors import KmexpError
+from kmexp.report.fit.clusters_file import CLUSTERS, cluster_columns
 from kmexp.report.fit.summary import fit_json, fit_text
-from kmexp.report.fit.tables import CLUSTERS, cluster_columns
 from kmexp.report.output import csv_file, document_files, write_files
 from kmexp.study.saved_fit.predictor import for_each_row
 
@@ -165,7 +165,7 @@ class Clustering:
 
         folder, choice, profile = as_path(folder), self._fit.choice, self._fit.profile
         with using(threads), reporting_memory():
-            self._fit.write(folder, {CLUSTERS: csv_file(cluster_columns(profile))}, force)
+            self._fit.write(folder, {CLUSTERS: csv_file(cluster_columns(choice, profile))}, force)
             write_files(folder, document_files(fit_document(choice, profile)))
         return folder
 

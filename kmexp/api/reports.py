@@ -6,7 +6,7 @@ from kmexp.core.engine.threads import using
 from kmexp.errors import unknown_name
 from kmexp.report.blocks import Document, Section
 from kmexp.report.document import compose
-from kmexp.report.fit.tables import CLUSTERS, cluster_columns
+from kmexp.report.fit.clusters_file import CLUSTERS, cluster_columns
 from kmexp.report.fit.verdict import noun_for
 from kmexp.report.output import PAGE, document_files, section_files, write_files
 from kmexp.report.parts import build
@@ -51,7 +51,8 @@ def report(folder: str | Path, *, threads: int | None = None) -> Document:
     document = fit_document(results.choice, profile)
     # A fit writes this file, and its user may edit it. Only a format 1 folder began without it.
     if not (results.folder / CLUSTERS).exists():
-        next(iter(document.sections.values())).files[CLUSTERS] = cluster_columns(profile)
+        first_section = next(iter(document.sections.values()))
+        first_section.files[CLUSTERS] = cluster_columns(results.choice, profile)
     return document
 
 

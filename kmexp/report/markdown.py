@@ -1,5 +1,6 @@
 """A report as Markdown."""
 
+import html
 import re
 
 from kmexp.report.blocks import Block, Bullets, Document, Picture
@@ -36,7 +37,8 @@ def markdown(block: Block) -> str:
     rows = "\n".join(f"| {' | '.join(row)} |" for row in zip(*columns, strict=True))
     table = f"*{caption}*\n\n{rows}"
     if block.folded:
-        return f"<details><summary>{block.folded}</summary>\n\n{table}\n\n</details>"
+        heading = html.escape(one_line(block.folded))
+        return f"<details><summary>{heading}</summary>\n\n{table}\n\n</details>"
     return table
 
 

@@ -33,7 +33,9 @@ def run_summary(folder: Path) -> str:
     if noted:
         lines.append(f"{noted:,} with an undefined or estimated index: see `note` in {RUNS}.")
     if best:
-        kinds = {"dataset": str, "metric": str, "k": int, "init": str, "run": int, score: float}
+        kinds: dict[str, type] = {"dataset": str, "metric": str, "k": int, "init": str}
+        kinds |= dict.fromkeys(["restarts", "run"] if config.restarts else ["run"], int)
+        kinds[score] = float
         columns = [
             Column(name, [kind(row[name]) for row in best.values()], digits=7)
             for name, kind in kinds.items()

@@ -68,8 +68,9 @@ def _padded(cells: list[str], right: bool) -> list[str]:
 
 
 def _width(text: str) -> int:
-    """The columns that the text fills. Chinese, Japanese and Korean characters fill two."""
-    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
+    """The columns that the text fills: two for an East Asian character, and none for an accent."""
+    spacing = (character for character in text if unicodedata.category(character) != "Mn")
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in spacing)
 
 
 def _spelled(text: str) -> str:

@@ -13,13 +13,14 @@ from kmexp.core.geometry.space import Space
 from kmexp.core.indices import Partition, Undefined
 from kmexp.core.indices.labels import as_labels
 from kmexp.data.tables.table import Categories, Table
-from kmexp.selection.for_figures import principal_plane, rows_to_draw
+from kmexp.selection.for_figures import principal_plane, rows_to_draw, separating_features
 from kmexp.selection.profile import Breakdown, Profile, Sample, WildRow
 
 if TYPE_CHECKING:
     from kmexp.selection.select import Selection
 
-_SAMPLED_ROWS = 2000
+_SAMPLED_ROWS = 2500
+_FEATURES_TO_PICK_FROM = 100
 _SAMPLED_FEATURES = 4
 _TYPICAL_ROWS = 3
 _MOST_WILD_ROWS = 10
@@ -79,9 +80,12 @@ def describe_numbers(
     sizes = np.bincount(labels[labels >= 0])
     means, overall, deviations = _averages(values, _members(labels))
     scores = np.nan_to_num((means - overall) / np.where(deviations > 0, deviations, np.inf))
-    telling = np.argsort(-(sizes @ np.square(scores)).round(6), kind="stable")
+    explained = np.average(np.square(scores), axis=0, weights=sizes)
+    telling = np.argsort(-explained.round(9), kind="stable")
+    best = telling[:_FEATURES_TO_PICK_FROM]
+    shown = best[separating_features(scores[:, best], sizes, _SAMPLED_FEATURES)]
     drawn = rows_to_draw(labels[fitted], _SAMPLED_ROWS)
-    shown = values[fitted[drawn]][:, telling[:_SAMPLED_FEATURES]]
+    rows = fitted[drawn]
     return Profile(
         name=name,
         metric=metric,
@@ -92,7 +96,7 @@ def describe_numbers(
         deviations=deviations.tolist(),
         scores=scores.round(4).tolist(),
         telling=telling.tolist(),
-        sample=_sample(Space(points[drawn], metric), labels[fitted[drawn]], shown),
+        sample=_sample(Space(points[drawn], metric), labels[rows], shown, values[rows][:, shown]),
     )
 
 
@@ -129,15 +133,21 @@ def _averages(values: NDArray[np.floating], members: list[Ints]) -> tuple[Floats
     return origin + means * unit, origin + overall * unit, np.sqrt(variances) * unit
 
 
-def _sample(space: Space, labels: Ints, values: NDArray[np.floating]) -> Sample:
+def _sample(space: Space, labels: Ints, features: Ints, values: NDArray[np.floating]) -> Sample:
     components = variances = silhouettes = np.empty(0)
     if plane := principal_plane(space.points):
-        components, variances = ((space.points - plane.origin) @ plane.basis).T, plane.variances
+        components, variances = plane.project(space.points).T, plane.variances
         components /= np.abs(components).max()
     with suppress(Undefined):
         _, silhouettes = Partition(space, as_labels(labels)).silhouettes()
-    rounded = (part.round(4).tolist() for part in (components, variances, silhouettes))
-    return Sample(labels.tolist(), values.T.tolist(), *rounded)
+    return Sample(
+        labels=labels.tolist(),
+        features=features.tolist(),
+        values=values.T.tolist(),
+        components=components.round(4).tolist(),
+        variances=variances.round(4).tolist(),
+        silhouettes=silhouettes.round(4).tolist(),
+    )
 
 
 def _typical_rows(values: NDArray[np.floating], labels: Ints, distances: Floats) -> list[Ints]:

@@ -31,7 +31,8 @@ class Sample(Struct, frozen=True):
     """The rows that figures draw. Even the smallest cluster has some among them."""
 
     labels: list[int]
-    values: list[Row]  # [one of the first few telling features, row], in the table's units
+    features: list[int]  # the few features that together show the clusters apart best
+    values: list[Row]  # [one of those features, row], in the table's units
     components: list[list[float]]  # [the first two principal components, row]; may be empty
     variances: list[float]  # the share of the variance that each component holds
     silhouettes: list[float]  # for each row; empty where they are undefined

@@ -27,10 +27,14 @@ _FAMILIES = np.array([0, 1, 2, 2, 0, 1, 2, 0, 1])
 LIKENESS = 0.9 * np.eye(len(COLORS)) + 0.1 * np.equal.outer(_FAMILIES, _FAMILIES)
 BAND = "#E8E8E8"
 DPI = 130
-# DejaVu Sans comes with Matplotlib but has no Chinese, Japanese or Korean.
-_FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS")
+# DejaVu Sans comes with Matplotlib. The others add East Asian, Indian and Thai letters on Linux,
+# Windows and macOS, where they are installed.
+_FONTS = (
+    *("DejaVu Sans", "Noto Sans CJK JP", "Noto Sans Devanagari", "Noto Sans Thai"),
+    *("Microsoft YaHei", "Malgun Gothic", "Nirmala UI", "Leelawadee UI", "Arial Unicode MS"),
+)
 _STYLE: dict[str, Any] = {
-    "font.family": [name for name in _FONTS if name in fontManager.get_font_names()],
+    "font.family": sorted(set(_FONTS).intersection(fontManager.get_font_names()), key=_FONTS.index),
     "font.size": 9,
     "text.parse_math": False,  # a column may be called "$a$"
     "axes.titlesize": 9.5,
@@ -94,6 +98,7 @@ def key(color: str, marker: str = "s", **look: Any) -> Line2D:
 
 
 def add_legend(figure: Figure, keys: Mapping[str, Artist]) -> None:
+    """Put the labelled symbols in the figure's header, in as few rows as its width allows."""
     fitting = int(figure.get_figwidth() / (0.5 + 0.065 * np.mean([len(label) for label in keys])))
     figure.legend(
         keys.values(),

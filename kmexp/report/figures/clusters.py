@@ -12,10 +12,12 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 
 from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.report.figures.canvas import COLORS, add_legend, panels
-from kmexp.report.figures.scatter import JITTER_NAME, colored_points, jitter
+from kmexp.report.figures.scatter import colored_points, jitter
 from kmexp.report.text import number, short
 
 _MOST_NUMBERED = 60
+_MOST_LARGE_NUMBERS = 20
+_MOST_STEPS = 20  # distinct values of an axis, up to which its ties are spread out
 _LOG_RANGE = 100  # a narrower range would leave a log axis with hardly a tick
 _MOST_WRITTEN_OUT = 20  # clusters whose scores are printed in the cells of a profile
 
@@ -28,15 +30,19 @@ class Axis(NamedTuple):
     means: Floats  # of each cluster
     logged: bool = False
     has_unit: bool = True
+    remark: str = ""  # follows the name, in brackets
 
 
 def numbered_clusters(views: Sequence[Sequence[Axis]], labels: Ints, colors: Ints) -> Figure:
     """A panel for each view, which is two axes or one. `colors` has a number for each cluster."""
-    size = (5.6, 3.9 if len(views[0]) == 2 else 1.8) if len(views) == 1 else (2.7, 2.5)
+    height = 3.7 if len(views[0]) == 2 else float(np.clip(0.5 * len(colors), 1.5, 3.7))
+    size = (5.4, height) if len(views) == 1 else (2.7, 2.5)
     figure, axes = panels(len(views), 3, size, top=0.15, header=0)
-    for ax, (x, *others) in zip(axes, views, strict=True):
-        spread = Axis(JITTER_NAME, jitter(len(labels)), np.zeros(len(colors)), has_unit=False)
-        y = others[0] if others else spread
+    # With one feature, each cluster gets a strip of its own.
+    heights = 0.35 * jitter(len(labels)) - labels
+    strips = Axis("", heights, -np.arange(len(colors), dtype=float), has_unit=False)
+    for ax, view in zip(axes, views, strict=True):
+        x, y, *_ = *map(_without_ties, view, (1, 2)), strips
         colored_points(ax, np.column_stack([x.values, y.values]), colors[labels])
         _mark_centers(ax, x.means, y.means, colors)
         for letter, axis, drawn in ("x", x, ax.xaxis), ("y", y, ax.yaxis):
@@ -44,19 +50,31 @@ def numbered_clusters(views: Sequence[Sequence[Axis]], labels: Ints, colors: Int
     return figure
 
 
+def _without_ties(axis: Axis, seed: int) -> Axis:
+    """Ratings and counts take so few values that most rows would lie on top of each other."""
+    steps = np.unique(axis.values[np.isfinite(axis.values)])
+    if not 1 < len(steps) <= min(_MOST_STEPS, len(axis.values) / 3):
+        return axis
+    offsets = 0.3 * np.diff(steps).min() * jitter(len(axis.values), seed)
+    return axis._replace(values=axis.values + offsets, logged=False, remark="ties spread out")
+
+
 def _mark_centers(ax: Axes, xs: Floats, ys: Floats, colors: Ints) -> None:
     if len(colors) > _MOST_NUMBERED:
         ax.plot(xs, ys, "X", color="black", markersize=4, mew=0)
         return
-    rings = [COLORS[color] for color in colors]
-    ax.scatter(xs, ys, s=170, color="white", edgecolors=rings, linewidths=1.8, zorder=3)
-    look: dict[str, Any] = {"ha": "center", "va": "center_baseline", "size": 8, "zorder": 4}
+    size = 8 if len(colors) <= _MOST_LARGE_NUMBERS else 5.5
+    look: dict[str, Any] = {"ha": "center", "va": "center_baseline", "size": size}
+    # Where two centers meet, the larger cluster's disc hides the other, and stays legible.
     for cluster in np.flatnonzero(np.isfinite(xs) & np.isfinite(ys)):
-        ax.text(xs[cluster], ys[cluster], str(cluster), **look)
+        x, y, layer = xs[cluster], ys[cluster], 4 - cluster / len(colors)
+        ring = COLORS[colors[cluster]]
+        ax.plot(x, y, "o", ms=1.7 * size, mfc="white", mec=ring, mew=size / 5, zorder=layer)
+        ax.text(x, y, str(cluster), zorder=layer, **look)
 
 
 def _label(ax: Axes, letter: str, axis: Axis, drawn: DrawnAxis) -> None:
-    name = short(axis.name, 40)
+    name, remark = short(axis.name, 40), axis.remark
     positive = axis.values[axis.values > 0]
     if axis.logged and len(positive) and positive.max() > _LOG_RANGE * positive.min():
         # Amounts may be 0, so the scale is linear below the decade where they become common.
@@ -64,10 +82,10 @@ def _label(ax: Axes, letter: str, axis: Axis, drawn: DrawnAxis) -> None:
         getattr(ax, f"set_{letter}scale")("symlog", linthresh=linear_up_to, linscale=0.5)
         drawn.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
         drawn.set_minor_locator(NullLocator())
-        name += " (log scale)"
+        remark = "log scale"
     if not axis.has_unit:
         drawn.set_major_locator(NullLocator())
-    drawn.set_label_text(name)
+    drawn.set_label_text(f"{name} ({remark})" if remark else name)
 
 
 def silhouette(

@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.report.figures.canvas import COLORS, LIKENESS, add_legend, key, panels
 from kmexp.report.text import short
-from kmexp.selection.for_figures import principal_plane, rows_to_draw
+from kmexp.selection.for_figures import Plane, principal_plane, rows_to_draw
 
 MAX_POINTS = 6_000
-JITTER_NAME = "spread at random, to be seen"
+_JITTER_NAME = "spread at random, to be seen"
 _MOST_LARGE_CROSSES = 100
 _FOUND: dict[str, Any] = {"marker": "X", "markersize": 6, "mec": "white", "mew": 0.5}
 _FOUND_AMONG_MANY: dict[str, Any] = {**_FOUND, "markersize": 3, "mew": 0}
@@ -28,20 +28,20 @@ class View:
     """A flat picture of points: the features themselves, or two principal components."""
 
     names: tuple[str, str]
-    origin: Floats
-    basis: Floats  # [feature, axis]
+    plane: Plane
 
     @classmethod
     def of(cls, points: Floats, features: Sequence[str]) -> "View":
         """The view that shows most of `points`."""
         if plane := principal_plane(points):
             first, second = component_names(plane.variances)
-            return cls((first, second), plane.origin, plane.basis)
-        first, second, *_ = *map(short, features), JITTER_NAME
-        return cls((first, second), np.zeros(len(features)), np.eye(len(features), 2))
+            return cls((first, second), plane)
+        first, second, *_ = *map(short, features), _JITTER_NAME
+        width = len(features)
+        return cls((first, second), Plane(np.zeros(width), np.eye(width, 2), np.empty(0)))
 
     def __call__(self, points: Floats) -> Floats:
-        return (points - self.origin) @ self.basis
+        return self.plane.project(points)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +108,6 @@ def colored_points(ax: Axes, flat: Floats, colors: Ints) -> None:
         ax.plot(*flat[colors == color].T, "o", color=COLORS[color], markersize=size, mew=0)
 
 
-def jitter(count: int) -> Floats:
-    """Seeded heights for points that have only one feature."""
-    return np.random.RandomState(0).uniform(-1, 1, count)
+def jitter(count: int, seed: int = 0) -> Floats:
+    """Seeded offsets between −1 and 1, for points that would otherwise hide each other."""
+    return np.random.RandomState(seed).uniform(-1, 1, count)

@@ -1,13 +1,14 @@
 """The evidence for k: each candidate's scores, the indices' votes and stability."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 
 from kmexp.core.indices import INDICES
 from kmexp.report.blocks import Block, Column, Picture, ReportTable
 from kmexp.report.fit.verdict import noun_for
 from kmexp.report.text import amounts, is_missing
-from kmexp.selection.choice import GROUPS, Candidate, Choice
+from kmexp.selection.choice import GROUPS, NO_GROUPS, Candidate, Choice
 from kmexp.wording import listing
 
 _MOST_UNFOLDED = 12
@@ -20,7 +21,7 @@ def evidence(choice: Choice) -> list[Block]:
         blocks.append(curves(choice))
     caption = (
         "The best run at each k. Higher is better, except for Davies–Bouldin and for SSE, the sum "
-        "of squared distances to the centers. A dash is undefined or was not measured."
+        "of squared distances to the centers."
     )
     folded = "The scores of every k" if len(choice.candidates) > _MOST_UNFOLDED else ""
     columns = candidate_columns(choice, choice.candidates)
@@ -29,10 +30,8 @@ def evidence(choice: Choice) -> list[Block]:
 
 def candidate_columns(choice: Choice, candidates: Sequence[Candidate]) -> list[Column]:
     """A table of these candidates, without the columns that have no value."""
-    scores = {
-        "merit": [c.merit for c in candidates],
-        "stability": [c.stability for c in candidates],
-    }
+    scores = {"merit": [c.merit for c in candidates]} if _merit_decides(choice) else {}
+    scores["stability"] = [c.stability for c in candidates]
     for name in choice.chosen.indices:
         title = INDICES[name].title + "~" * (name in choice.estimated)
         scores[title] = [c.indices[name] for c in candidates]
@@ -55,12 +54,12 @@ def curves(choice: Choice) -> Picture:
     from kmexp.report.figures.curves import over_k  # the terminal's table needs no Matplotlib
 
     candidates, noun = choice.candidates, noun_for(choice)
-    if choice.chosen.merit is None:
+    if _merit_decides(choice):
+        title, scores = "Merit", [c.merit for c in candidates]
+        caption = f"Merit is high where few rows lie between {noun}s, and one more gains little."
+    elif choice.chosen.merit is None:  # as in a format 1 folder
         title, scores = "Silhouette", [c.indices.get("silhouette") for c in candidates]
         caption = f"The silhouette is high where rows lie well inside their {noun}s."
-    elif choice.verdict == GROUPS:
-        title, scores = "Merit", [c.merit for c in candidates]
-        caption = "Merit is high where few rows lie between clusters, and one more gains little."
     else:
         title, scores = "Stability", [c.stability for c in candidates]
         caption = "Stability is high where the slices stay the same when rows are resampled."
@@ -73,6 +72,11 @@ def curves(choice: Choice) -> Picture:
     return Picture("choice", caption, lambda: over_k(ks, by_title, choice.k))
 
 
+def _merit_decides(choice: Choice) -> bool:
+    """One cloud has no valleys for merit to count, so stability chooses its slices."""
+    return choice.chosen.merit is not None and choice.verdict != NO_GROUPS
+
+
 def _second_opinions(choice: Choice) -> list[str]:
     sentences = []
     if (stability := choice.chosen.stability) is not None:
@@ -82,9 +86,12 @@ def _second_opinions(choice: Choice) -> list[str]:
         )
         if choice.verdict != GROUPS:
             sentences.append("Stable slices are still not groups.")
-    if choice.votes:
-        votes = listing(f"{k} by {INDICES[name].title}" for name, k in choice.votes.items())
-        sentences.append(f"As a second opinion, the best k is {votes}.")
+    if choice.votes and len(choice.candidates) > 1:
+        voters = defaultdict(list)
+        for name, k in choice.votes.items():
+            voters[k].append(INDICES[name].title)
+        votes = "; ".join(f"{k} by {listing(titles)}" for k, titles in voters.items())
+        sentences.append(f"As a second opinion, the best k in the table is {votes}.")
     return sentences
 
 

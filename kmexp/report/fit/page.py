@@ -5,12 +5,14 @@ from kmexp.report.figures.canvas import render
 from kmexp.report.fit import tables
 from kmexp.report.fit.evidence import evidence
 from kmexp.report.fit.pictures import cluster_colors, maps
+from kmexp.report.fit.traits import NAME_WIDTH
 from kmexp.report.fit.verdict import (
     agreement,
     cluster_lines,
     headline,
     noun_for,
     verdict,
+    warnings,
     what_was_used,
 )
 from kmexp.report.html import html_fragment
@@ -19,10 +21,13 @@ from kmexp.selection.choice import Choice
 from kmexp.selection.profile import Profile
 from kmexp.wording import counted
 
+_LINES_AMONG_MANY = 8
+
 
 def fit_document(choice: Choice, profile: Profile) -> Document:
     """The verdict and a line for each cluster, then the clusters in detail, then the evidence."""
-    noun = noun_for(choice)
+    noun, lines, colors = noun_for(choice), cluster_lines(choice, profile), cluster_colors(profile)
+    first = choice.k if choice.k <= tables.MOST_UNFOLDED_CLUSTERS else _LINES_AMONG_MANY
     parts: dict[str, list[Block]] = {
         f"How the {noun}s differ": [
             tables.averages(profile, noun),
@@ -38,10 +43,11 @@ def fit_document(choice: Choice, profile: Profile) -> Document:
         ),
         f"Why {counted(choice.k, noun)}": evidence(choice),
         "The data": [Bullets([what_was_used(choice, profile), *choice.notes])],
+        f"The other {noun}s": [Bullets(lines[first:], colors[first:])] if lines[first:] else [],
     }
     sections = {heading: Section(blocks=blocks) for heading, blocks in parts.items() if blocks}
     title = f"{short(profile.name, 60)}: {headline(choice)}"
-    return Document(title, _opening(choice, profile), sections)
+    return Document(title, _opening(choice, profile, Bullets(lines[:first], colors)), sections)
 
 
 def fit_html(choice: Choice, profile: Profile) -> str:
@@ -51,16 +57,17 @@ def fit_html(choice: Choice, profile: Profile) -> str:
     return html_fragment(document, images)
 
 
-def _opening(choice: Choice, profile: Profile) -> list[Block]:
-    blocks: list[Block] = [
-        verdict(choice),
-        Bullets(cluster_lines(choice, profile), cluster_colors(profile)),
-    ]
+def _opening(choice: Choice, profile: Profile, lines: Bullets) -> list[Block]:
+    noun = noun_for(choice)
+    blocks: list[Block] = [verdict(choice), *warnings(choice), lines]
+    if others := choice.k - len(lines.items):
+        blocks.append(f"The other {counted(others, noun)} are described at the end.")
     if profile.wild:
         worst = profile.wild[0]
         blocks.append(
-            f"Wild values kept {counted(profile.wild_count, 'row')} from shaping the "
-            f"{noun_for(choice)}s. Check the {number(worst.value, 6)} in "
-            f"{short(profile.features[worst.feature])} ({worst.place}), and see “Wild rows” below."
+            f"There are wild values in {counted(profile.wild_count, 'row')}, which did not shape "
+            f"the {noun}s. Check the {number(worst.value, 10)} in "
+            f"{short(profile.features[worst.feature], NAME_WIDTH)} ({worst.place}), and see "
+            "“Wild rows” below."
         )
-    return [*blocks, *(f"Warning: {warning}" for warning in choice.warnings)]
+    return blocks

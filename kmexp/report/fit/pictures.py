@@ -12,11 +12,15 @@ from kmexp.report.figures.canvas import COLORS, finished
 from kmexp.report.figures.clusters import Axis, numbered_clusters, profiles, silhouette
 from kmexp.report.figures.scatter import color_numbers, component_names
 from kmexp.report.fit.evidence import curves
+from kmexp.report.fit.traits import NAME_WIDTH
 from kmexp.report.fit.verdict import noun_for
+from kmexp.report.text import short
 from kmexp.selection.choice import Choice
 from kmexp.selection.profile import Profile
+from kmexp.wording import listing
 
 _MOST_PROFILED = 20
+_LEAST_EXPLAINED = 0.2
 
 
 def fit_figures(choice: Choice, profile: Profile) -> dict[str, Figure]:
@@ -33,13 +37,17 @@ def cluster_colors(profile: Profile) -> list[str]:
 
 
 def maps(profile: Profile, noun: str, suffix: str) -> list[Picture]:
-    """The rows on the two most telling features, and on two principal components of them all."""
-    pictures = []
-    if features := _feature_axes(profile, 2):
-        among = _among(profile, len(features), noun)
-        caption = f"The {noun}s in the table's units, each numbered at its average.{among}"
+    """The rows on the two features that part them best, and on two principal components of all."""
+    pictures, features, components = [], _feature_axes(profile, 2), _component_axes(profile)
+    # In embeddings, no two features show anything on their own.
+    if features and (_explained(profile) >= _LEAST_EXPLAINED or not components):
+        names = listing(short(axis.name, NAME_WIDTH) for axis in features)
+        caption = (
+            f"The {noun}s by {names}, each numbered at its average."
+            f"{_among(profile, len(features), f'show the {noun}s apart best')}"
+        )
         pictures.append(_scatter(f"scatter{suffix}", caption, profile, [features]))
-    if components := _component_axes(profile):
+    if components:
         caption = (
             f"The {noun}s on the flat view that shows most of all the features together (two "
             "principal components). Those that overlap here may still differ in other directions."
@@ -52,11 +60,13 @@ def all_pictures(profile: Profile, noun: str, suffix: str) -> list[Picture]:
     """The maps, then pairs of features, the clusters' profiles and the rows' silhouettes."""
     pictures, sample = maps(profile, noun, suffix), profile.sample
     if len(features := _feature_axes(profile, len(sample.values))) > 2:
-        caption = f"The {noun}s on each pair of features.{_among(profile, len(features), noun)}"
+        among = _among(profile, len(features), f"show the {noun}s apart best")
+        caption = f"The {noun}s on each pair of features.{among}"
         pairs = [list(pair) for pair in combinations(features, 2)]
         pictures.append(_scatter(f"pairs{suffix}", caption, profile, pairs))
     if profile.k > 1 and (shown := profile.telling[:_MOST_PROFILED]):
-        caption = f"Each {noun}'s mean of each feature.{_among(profile, len(shown), noun)}"
+        among = _among(profile, len(shown), f"differ most by {noun}")
+        caption = f"Each {noun}'s mean of each feature.{among}"
         names, scores = [profile.features[at] for at in shown], np.array(profile.scores)[:, shown]
         draw = partial(profiles, scores, names, noun)
         pictures.append(Picture(f"profiles{suffix}", caption, draw))
@@ -78,15 +88,23 @@ def _scatter(name: str, caption: str, profile: Profile, views: list[list[Axis]])
 
 
 def _feature_axes(profile: Profile, count: int) -> list[Axis]:
-    """The most telling features, in the table's order."""
+    """The first `count` features of the sample, in the table's order."""
     means = np.array(profile.means, float)
     axes = {}
-    for feature, values in zip(profile.telling[:count], profile.sample.values, strict=False):
+    for feature, values in zip(
+        profile.sample.features[:count], profile.sample.values, strict=False
+    ):
         name = profile.features[feature]
         axes[feature] = Axis(
             name, np.array(values, float), means[:, feature], name in profile.logged
         )
     return [axes[feature] for feature in sorted(axes)]
+
+
+def _explained(profile: Profile) -> float:
+    """The share of the most telling feature's variance that lies between the clusters."""
+    scores = np.array(profile.scores)[:, profile.telling[0]]
+    return float(np.average(np.square(scores), weights=profile.sizes))
 
 
 def _component_axes(profile: Profile) -> list[Axis]:
@@ -101,14 +119,15 @@ def _component_axes(profile: Profile) -> list[Axis]:
 
 
 def _color_numbers(profile: Profile) -> Ints:
-    """Clusters that lie close on the most telling features get colours that differ."""
-    return color_numbers(np.array(profile.scores)[:, profile.telling[:2]])
+    """Clusters that lie close on the first map get colours that differ."""
+    return color_numbers(np.array(profile.scores)[:, profile.sample.features[:2]])
 
 
-def _among(profile: Profile, count: int, noun: str) -> str:
-    if count == len(profile.features):
+def _among(profile: Profile, count: int, merit: str) -> str:
+    """Say why a figure shows only `count` of the features, if it does."""
+    if count == len(profile.features) or profile.k == 1:
         return ""
-    return f" Of {len(profile.features):,} features, these {count} differ most by {noun}."
+    return f" Of {len(profile.features):,} features, these {count} {merit}."
 
 
 def _sampled(profile: Profile) -> str:

@@ -6,14 +6,22 @@ import msgspec
 
 from kmexp.report.blocks import Bullets, Column, ReportTable
 from kmexp.report.fit.evidence import candidate_columns, estimates
-from kmexp.report.fit.verdict import agreement, cluster_lines, noun_for, verdict, what_was_used
+from kmexp.report.fit.verdict import (
+    agreement,
+    cluster_lines,
+    noun_for,
+    verdict,
+    warnings,
+    what_was_used,
+)
 from kmexp.report.terminal import WIDTH, terminal
 from kmexp.report.text import amounts, short
 from kmexp.selection.choice import Choice
 from kmexp.selection.profile import Profile
+from kmexp.wording import counted
 
 _MOST_LINES = 10
-_MOST_CENTERS = 50
+_MOST_CENTERS = 20
 _MOST_CANDIDATES = 10
 _NAME_WIDTH = 24
 
@@ -32,16 +40,16 @@ def fit_text(choice: Choice, profile: Profile) -> str:
     """The verdict, the clusters and their centers, the evidence for k, and notes on the table."""
     lines = cluster_lines(choice, profile)
     if len(lines) > _MOST_LINES:
-        lines[_MOST_LINES - 1 :] = [f"The report describes the other {choice.k - _MOST_LINES + 1}."]
-    warnings = [f"Warning: {warning}" for warning in choice.warnings]
+        others = counted(choice.k - _MOST_LINES + 1, noun_for(choice))
+        lines[_MOST_LINES - 1 :] = [f"The report describes the other {others}."]
     return terminal(
         [
-            Bullets([verdict(choice), choice.reason]),
+            Bullets([verdict(choice), choice.reason, *warnings(choice)]),
             Bullets(lines),
             _centers(choice, profile),
             agreement(choice),
             _candidates(choice),
-            Bullets([what_was_used(choice, profile), *choice.notes, *warnings]),
+            Bullets([what_was_used(choice, profile), *choice.notes]),
         ]
     )
 
@@ -60,7 +68,9 @@ def _centers(choice: Choice, profile: Profile) -> ReportTable:
         shown[feature] = Column(name, cells, numeric=True)
     caption = "Centers, in the table's units"
     if len(shown) < len(choice.features):
-        caption += f", for the {len(shown)} of {len(choice.features):,} features that differ most"
+        caption += (
+            f", for only the {len(shown)} of {len(choice.features):,} features that differ most"
+        )
     if len(centers) < choice.k:
         caption += f", cut short at {len(centers)} of {choice.k:,} {noun_for(choice)}s"
     return ReportTable(f"{caption}:", columns + [shown[feature] for feature in sorted(shown)])
@@ -70,6 +80,6 @@ def _candidates(choice: Choice) -> ReportTable:
     nearest = sorted(choice.candidates, key=lambda c: abs(c.k - choice.k))[:_MOST_CANDIDATES]
     caption = "The best run at each k"
     if len(nearest) < len(choice.candidates):
-        caption += f" near the chosen one ({len(nearest)} of the {len(choice.candidates)} tried)"
+        caption += f" near the chosen one ({len(nearest)} of the {len(choice.candidates)} compared)"
     columns = candidate_columns(choice, sorted(nearest, key=lambda c: c.k))
     return ReportTable(f"{caption}. {estimates(choice)}", columns)

@@ -6,15 +6,15 @@ import numpy as np
 
 from kmexp.core.engine.arrays import Floats
 from kmexp.report.blocks import Block, Column, ReportTable
-from kmexp.report.fit.traits import NAME_WIDTH, averages_of, level_contrasts, level_shares, traits
+from kmexp.report.fit.traits import NAME_WIDTH, averages_of, level_contrasts, level_shares
 from kmexp.report.text import MISSING, number, percent, short
 from kmexp.selection.profile import Breakdown, Profile
 from kmexp.wording import counted, listing
 
-CLUSTERS = "clusters.csv"
+MOST_UNFOLDED_CLUSTERS = 20  # past this, a row for each would bury the rest of the page
 
 _MOST_FEATURES = 40
-_MOST_ACROSS = 12  # clusters, past which they go down the page if that makes the table narrower
+_MOST_ACROSS = 10  # clusters, past which they go down the page if that makes the table narrower
 _MOST_UNFOLDED = 4  # text columns
 _FULL_TINT = 2.0  # standard deviations
 
@@ -33,7 +33,8 @@ def averages(profile: Profile, noun: str) -> ReportTable:
     cells = [sizes, *(averages_of(profile, feature) for feature in shown)]
     scores = np.array(profile.scores)[:, shown]
     tints = np.column_stack([np.zeros(profile.k), scores / _FULL_TINT])
-    return ReportTable(caption, _by_cluster(noun, "", names, cells, tints))
+    columns = _by_cluster(noun, "", names, cells, tints)
+    return ReportTable(caption, columns, _fold(profile.k, f"The averages of each {noun}"))
 
 
 def text_shares(profile: Profile, noun: str) -> Iterator[Block]:
@@ -41,8 +42,8 @@ def text_shares(profile: Profile, noun: str) -> Iterator[Block]:
     strengths = [np.abs(level_contrasts(breakdown)).max() for breakdown in profile.breakdowns]
     ranked = [profile.breakdowns[at] for at in np.argsort(np.negative(strengths), kind="stable")]
     telling = int(np.count_nonzero(strengths))
-    if even := [short(breakdown.column) for breakdown in ranked[telling:]]:
-        yield f"The {noun}s differ no more than by chance in {listing(even)}."
+    if profile.k > 1 and (even := [short(breakdown.column) for breakdown in ranked[telling:]]):
+        yield f"The {noun}s do not clearly differ in {listing(even)}."
     for place, breakdown in enumerate(ranked):
         shares, overall = level_shares(breakdown)
         names = _level_names(breakdown)
@@ -55,7 +56,7 @@ def text_shares(profile: Profile, noun: str) -> Iterator[Block]:
         yield ReportTable(
             f"{column}: the share of each {noun}'s rows that has each value.",
             _by_cluster(noun, column, names, cells, tints),
-            folded="" if place < min(telling, _MOST_UNFOLDED) else column,
+            _fold(profile.k, column) if place < min(telling, _MOST_UNFOLDED) else column,
         )
 
 
@@ -67,8 +68,9 @@ def cross_table(classes: Breakdown, noun: str) -> ReportTable:
     cells = [[f"{count:,}" for count in (*own, own.sum())] for own in counts.T]
     column = short(classes.column, NAME_WIDTH)
     return ReportTable(
-        f"The rows of each class of {column} in each {noun}.",
+        f"{column}: how many rows of each {noun} have each value.",
         _by_cluster(noun, column, [names[at] for at in order], cells, counts / counts.sum(axis=0)),
+        _fold(len(counts), f"The classes in each {noun}"),
     )
 
 
@@ -77,7 +79,8 @@ def typical_rows(profile: Profile, noun: str) -> ReportTable:
     by = f", by {short(profile.named_by, NAME_WIDTH)}" if profile.named_by else ""
     names = ["; ".join(short(name, NAME_WIDTH) for name in own) for own in profile.typical]
     columns = [Column(noun, range(profile.k)), Column("typical rows", names)]
-    return ReportTable(f"The rows nearest the center of each {noun}{by}.", columns)
+    caption = f"The rows nearest the center of each {noun}{by}."
+    return ReportTable(caption, columns, _fold(profile.k, f"The typical rows of each {noun}"))
 
 
 def wild_rows(profile: Profile, noun: str) -> ReportTable:
@@ -92,7 +95,7 @@ def wild_rows(profile: Profile, noun: str) -> ReportTable:
     columns = [
         Column("where", [row.place for row in rows]),
         Column("column", [short(profile.features[row.feature], NAME_WIDTH) for row in rows]),
-        Column("value", [number(row.value, 6) for row in rows], numeric=True),
+        Column("value", [number(row.value, 10) for row in rows], numeric=True),
         Column("average", [averages_of(profile, row.feature)[-1] for row in rows], numeric=True),
         Column(noun, [row.cluster for row in rows]),
     ]
@@ -102,19 +105,9 @@ def wild_rows(profile: Profile, noun: str) -> ReportTable:
     return ReportTable(caption, columns)
 
 
-def cluster_columns(profile: Profile) -> list[Column]:
-    """The columns of clusters.csv: a row for each cluster, with its mean of every feature."""
-    columns = [
-        Column("cluster", range(profile.k)),
-        Column("rows", profile.sizes),
-        Column("share", profile.shares),
-        Column("description", traits(profile)),
-        Column("typical_rows", ["; ".join(own) for own in profile.typical] or [""] * profile.k),
-    ]
-    taken = {column.name for column in columns}
-    for name, means in zip(profile.features, zip(*profile.means, strict=True), strict=True):
-        columns.append(Column(f"mean of {name}" if name in taken else name, means))
-    return columns
+def _fold(k: int, heading: str) -> str:
+    """The heading to fold a table under, if it has too many clusters to be read at a glance."""
+    return heading if k > MOST_UNFOLDED_CLUSTERS else ""
 
 
 def _level_names(breakdown: Breakdown) -> list[str]:

@@ -16,7 +16,7 @@ def headline(choice: Choice) -> str:
     """The verdict in a few words."""
     parts = counted(choice.k, noun_for(choice))
     return {
-        GROUPS: f"{parts} found",
+        GROUPS: parts,
         NOT_ROUND: f"groups that are not round, cut into {parts}",
         NO_GROUPS: f"no groups, only {parts}",
     }[choice.verdict]
@@ -26,9 +26,7 @@ def verdict(choice: Choice) -> str:
     """The verdict in full, with what the labels may be taken for."""
     parts = counted(choice.k, noun_for(choice))
     return {
-        GROUPS: (
-            f"Verdict: groups. The rows fall into groups, and k-means divides them into {parts}."
-        ),
+        GROUPS: f"Verdict: groups. The rows fall into groups, and k-means puts them in {parts}.",
         NOT_ROUND: (
             "Verdict: not round. The rows form groups, but in shapes that k-means cuts across, "
             f"such as rings or bands. It makes {parts}, and a slice is not one of those groups. A "
@@ -39,6 +37,11 @@ def verdict(choice: Choice) -> str:
             "Slices can be a handy way to divide the rows, but they are not a finding."
         ),
     }[choice.verdict]
+
+
+def warnings(choice: Choice) -> list[str]:
+    """The doubts that go with the verdict."""
+    return [f"Warning: {warning}" for warning in choice.warnings]
 
 
 def cluster_lines(choice: Choice, profile: Profile) -> list[str]:
