@@ -173,3 +173,22 @@ def rank_correlation(x: Floats, y: Floats) -> float:
     if not both.any() or np.ptp(x[both]) == 0 or np.ptp(y[both]) == 0:
         return np.nan
     return float(np.corrcoef(stats.rankdata(x[both]), stats.rankdata(y[both]))[0, 1])
+
+
+def mean_ranks(scores: Floats) -> Floats:
+    """Return each method's mean rank. `scores` is [block, method], and the highest ranks first."""
+    means: Floats = stats.rankdata(-scores, axis=1).mean(axis=0)
+    return means
+
+
+def friedman(scores: Floats) -> float:
+    """Return p of Friedman's test, corrected for ties. `scores` is [block, method].
+
+    SciPy's own function refuses two methods, and gives no answer if they tie in every block.
+    """
+    methods = scores.shape[1]
+    ranks = stats.rankdata(scores, axis=1) - (methods + 1) / 2
+    if not ranks.any():
+        return 1.0
+    statistic = (methods - 1) * np.square(ranks.sum(axis=0)).sum() / np.square(ranks).sum()
+    return float(stats.chi2.sf(statistic, methods - 1))

@@ -8,7 +8,7 @@ from itertools import permutations
 import numpy as np
 
 from kmexp.core.engine.arrays import Floats
-from kmexp.report.stats import ALPHA, one_way, rank_correlation
+from kmexp.report.stats import ALPHA, friedman, one_way, rank_correlation
 from kmexp.wording import listing
 
 SETS = ("s1", "s2", "s3", "s4")
@@ -123,6 +123,20 @@ def _printed_rank(repeat: Repeat) -> Outcome:
     return 20 <= ours + 1 <= 40, evidence
 
 
+def _no_bearing(metrics: int, repeat: Repeat) -> Outcome:
+    missed = repeat.centroid_index[:, :metrics, KS.index(TRUE_K)]
+    gaps = np.ptp(missed.mean(axis=2), axis=1)
+    clear = np.array([friedman(own.T) < ALPHA / len(SETS) for own in missed])
+    return not (clear & (gaps >= 0.25)).any(), f"gaps of {listing(gaps.round(2))} on S1–S4"
+
+
+def _chebyshev_gains(repeat: Repeat) -> Outcome:
+    means = repeat.dunn.mean(axis=(2, 3))
+    ratios = means[:, 2] / means[:, :2].mean(axis=1)
+    slope = np.polyfit(range(len(SETS)), ratios, 1)[0]
+    return bool(slope > 1e-9), f"ratios of {listing(ratios.round(2))} on S1–S4"
+
+
 CLAIMS = (
     Claim("1", "k affects Dunn", "one-way ANOVA of Dunn by k gives p < 0.05", _k_matters),
     Claim("2", "More so without Canberra", "that p falls without Canberra", _more_without_canberra),
@@ -183,5 +197,21 @@ CLAIMS = (
         "S1's visual best is about 30th worst of 200",
         "the recomputed value ranks 20th to 40th from the bottom of S1's runs",
         _printed_rank,
+    ),
+    *(
+        Claim(
+            number,
+            f"The metric has no bearing on right placement, {scope}",
+            "on no set do the metrics' mean centroid indices at k = 15 differ by 0.25 or more "
+            "with p < 0.05 / 4 in Friedman's test",
+            partial(_no_bearing, metrics),
+        )
+        for number, scope, metrics in (("12a", "Canberra aside", 3), ("12b", "Canberra too", 4))
+    ),
+    Claim(
+        "13",
+        "Chebyshev improves from S1 to S4",
+        "its mean Dunn, over that of Euclidean and Manhattan, has a rising trend from S1 to S4",
+        _chebyshev_gains,
     ),
 )
