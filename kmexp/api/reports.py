@@ -5,11 +5,11 @@ from pathlib import Path
 from kmexp.core.engine.threads import using
 from kmexp.errors import unknown_name
 from kmexp.report.blocks import Document, Section
+from kmexp.report.contents import build
 from kmexp.report.document import compose
 from kmexp.report.fit.clusters_file import CLUSTERS, cluster_columns
 from kmexp.report.fit.verdict import noun_for
 from kmexp.report.output import PAGE, document_files, section_files, write_files
-from kmexp.report.parts import build
 from kmexp.selection.choice import Choice
 from kmexp.study.results import Results
 from kmexp.study.saved_profile import read_profile

@@ -18,10 +18,6 @@ class NotApplicable(KmexpError):
     """A part does not apply to this study. The message is the reason, which the report gives."""
 
 
-class Unrelated(NotApplicable):
-    """A part belongs to another kind of study, so the report leaves it out without a word."""
-
-
 class Column(NamedTuple):
     """A column of a table. Only the HTML page shows its `tints`."""
 

@@ -1,24 +1,24 @@
 """The report of a study: what was run, the findings, and then each part."""
 
-from kmexp.report.blocks import Document, NotApplicable, Section, Unrelated
-from kmexp.report.parts import PARTS, build
+from kmexp.report.blocks import Document, NotApplicable, Section
+from kmexp.report.contents import build, parts_of
 from kmexp.study.results import Results
 from kmexp.wording import counted, listing
+
+_MOST_SETS_NAMED = 10
 
 
 def compose(results: Results) -> Document:
     """Build every part that applies to the study, and say why the others do not."""
     sections, omissions = {}, Section()
-    for name in PARTS:
+    for name, heading in parts_of(results).items():
         try:
-            sections[PARTS[name]] = build(name, results)
-        except Unrelated:
-            continue
+            sections[heading] = build(name, results)
         except NotApplicable as reason:
-            omissions.blocks.append(f"“{PARTS[name]}” is left out. {reason}")
+            omissions.blocks.append(f"“{heading}” is left out. {reason}")
     if omissions.blocks:
         sections["Left out"] = omissions
-    title = f"k-means on {listing(results.runs['dataset'].unique())}"
+    title = f"k-means on {listing(results.runs['dataset'].unique(), _MOST_SETS_NAMED)}"
     return Document(title, [_about(results)], sections)
 
 
@@ -31,6 +31,9 @@ def _about(results: Results) -> str:
         f"{listing(runs['metric'].unique())} distance; {listing(runs['init'].unique())} starts; "
         f"{listing(runs['center'].unique())} centers; seed {results.config.seed}."
     )
+    if "restarts" in runs:
+        counts = listing(runs["restarts"].unique()).replace(" and ", " or ")
+        sentence += f" Each run keeps the best of {counts} restarts."
     for stop, why in ("cycle", "in a cycle"), ("max_iter", "at the limit on iterations"):
         if count := (runs["stop"] == stop).sum():
             sentence += f" {counted(count, 'fit')} stopped {why}."

@@ -1,6 +1,6 @@
-"""Analysis of variance and intervals, on plain arrays.
+"""Analysis of variance, rank tests and intervals, on plain arrays.
 
-Sums of squares come from group means, so 80,000 runs need no design matrix.
+The sums of squares come from group means, so that 80,000 runs need no design matrix.
 """
 
 from collections.abc import Sequence
@@ -20,12 +20,17 @@ ALPHA = 0.05
 
 @dataclass(frozen=True)
 class FTest:
-    """A term's sum of squares against the error's."""
+    """An F test, which compares a term's sum of squares with that of its error.
+
+    `sphericity` is Greenhouse and Geisser's ε. It is below 1 if some differences between a
+    repeated measure's levels vary more than others.
+    """
 
     ss: float
     df: int
     ss_error: float
     df_error: int
+    sphericity: float = np.nan
 
     @property
     def defined(self) -> bool:
@@ -41,12 +46,22 @@ class FTest:
         return float(stats.f.sf(self.statistic, self.df, self.df_error))
 
     @property
+    def p_corrected(self) -> float:
+        """The value of p with both degrees of freedom multiplied by `sphericity`."""
+        df, df_error = self.df * self.sphericity, self.df_error * self.sphericity
+        return float(stats.f.sf(self.statistic, df, df_error))
+
+    @property
     def eta_squared(self) -> float:
-        """The share of variance explained; partial, in a model with other terms."""
+        """The share of variance explained. It is partial in a model with other terms."""
         return self.ss / (self.ss + self.ss_error) if self.defined else np.nan
 
     def eta_interval(self) -> tuple[float, float]:
-        """The 95% interval for `eta_squared`, by inverting the noncentral F distribution."""
+        """Return the 95% interval of the true share, from the noncentral F distribution.
+
+        Chance alone gives `eta_squared` about df / (df + df_error), so the estimate of a weak
+        effect can lie above that interval. The interval is then widened to hold it.
+        """
         statistic, count = self.statistic, self.df + self.df_error + 1
 
         def bound(level: float) -> float:
@@ -62,10 +77,16 @@ class FTest:
 
         if not statistic * self.df < 1e8:  # undefined, or past the distribution's accurate range
             return np.nan, np.nan
-        return bound(1 - ALPHA / 2), bound(ALPHA / 2)
+        return min(bound(1 - ALPHA / 2), self.eta_squared), max(bound(ALPHA / 2), self.eta_squared)
+
+
+def p_value(p: float) -> str:
+    """Write p as in a sentence: "p = 0.0038" or "p < 0.0001"."""
+    return "p < 0.0001" if p < 1e-4 else f"p = {p:.2g}"
 
 
 def one_way(groups: Sequence[Floats]) -> FTest:
+    """Test whether the groups' means differ, by the classic one-way analysis of variance."""
     # Taking one value off keeps the digits of data far from zero, and makes constant data exact.
     groups = [group - groups[0][0] for group in groups]
     grand_mean = np.concatenate(groups).mean()
@@ -75,7 +96,7 @@ def one_way(groups: Sequence[Floats]) -> FTest:
 
 
 def trend(x: Floats, y: Floats) -> FTest:
-    """The straight line of y on x."""
+    """Test the slope of the straight line that is fitted to y as a function of x."""
     x, y = x - x.mean(), y - y[0]
     y = y - y.mean()
     line = x * (x * y).sum() / (x * x).sum()
@@ -83,7 +104,7 @@ def trend(x: Floats, y: Floats) -> FTest:
 
 
 def welch(groups: Sequence[Floats]) -> dict[str, float]:
-    """Welch's test, which allows unequal variances. Empty if a group has no variance."""
+    """Run Welch's test, which allows unequal variances. It needs some variance in every group."""
     if min(np.ptp(group) for group in groups) == 0:
         return {}
     test = anova_oneway(groups, use_var="unequal")
@@ -96,7 +117,7 @@ def welch(groups: Sequence[Floats]) -> dict[str, float]:
 
 
 def kruskal(groups: Sequence[Floats]) -> dict[str, float]:
-    """The Kruskal–Wallis test, on ranks, with its effect size H / (n − 1)."""
+    """Run the Kruskal–Wallis test, which uses ranks. Its effect size is H / (n − 1)."""
     test = stats.kruskal(*groups)
     return {
         "df": len(groups) - 1,
@@ -106,32 +127,41 @@ def kruskal(groups: Sequence[Floats]) -> dict[str, float]:
     }
 
 
-def blocked_factorial(cube: Floats, factors: Sequence[str]) -> dict[str, FTest]:
-    """Every main effect and interaction of a complete grid whose last axis is the block.
+def repeated_measures(cube: Floats, factors: Sequence[str]) -> dict[str, FTest]:
+    """Test every main effect and interaction of a complete grid, whose last axis is the run.
 
-    In a complete grid the terms are orthogonal: each is the mean, over the other axes, of what
-    the terms before it have left.
+    Each term is tested against its own interaction with the run. The terms of a complete grid
+    are orthogonal, so each is found by averaging over the other axes and centering along its own.
     """
-    block = len(factors)
-    terms = [term for size in range(block) for term in combinations(range(block), size + 1)]
-    rest = cube - cube.flat[0]
-    rest -= rest.mean()
-    found = {}
-    for term in [*terms, (block,)]:
-        effect = rest.mean(axis=tuple(set(range(cube.ndim)) - set(term)), keepdims=True)
-        rest -= effect
-        name = " × ".join([*factors, "run"][axis] for axis in term)
+    axes, runs = range(len(factors)), cube.shape[-1]
+    cube = cube - cube.flat[0]
+    tests = {}
+    for term in (term for size in axes for term in combinations(axes, size + 1)):
+        effects = cube.mean(axis=tuple(set(axes) - set(term)), keepdims=True)
+        for axis in term:
+            effects = effects - effects.mean(axis=axis, keepdims=True)
+        effects = effects.reshape(-1, runs)
+        effect = effects.mean(axis=1, keepdims=True)
+        errors = effects - effect
+        ss, ss_error = (float(np.square(part).mean() * cube.size) for part in (effect, errors))
+        if ss_error <= 1e-24 * np.square(cube).sum():  # Only rounding is left.
+            ss_error = 0.0
         df = int(np.prod([cube.shape[axis] - 1 for axis in term]))
-        found[name] = (float(np.square(effect).mean() * cube.size), df)
-    df_error = cube.size - 1 - sum(df for _, df in found.values())
-    ss_error = float(np.square(rest).sum())
-    return {name: FTest(ss, df, ss_error, df_error) for name, (ss, df) in found.items()}
+        name = " × ".join(factors[axis] for axis in term)
+        sphericity = _sphericity(errors, df) if ss_error else np.nan
+        tests[name] = FTest(ss, df, ss_error, df * (runs - 1), sphericity)
+    return tests
+
+
+def _sphericity(errors: Floats, df: int) -> float:
+    variances = np.square(np.linalg.svd(errors / np.abs(errors).max(), compute_uv=False))
+    return float(variances.sum() ** 2 / (df * np.square(variances).sum()))
 
 
 def paired_comparisons(means: Floats, pairs: Sequence[tuple[int, int]]) -> pd.DataFrame:
-    """Paired t tests between rows of `means` (levels by runs).
+    """Run a paired t test between each pair of rows of `means`, which is [level, run].
 
-    p is corrected by Holm's method and the intervals by Bonferroni's, so all hold together.
+    Holm's method corrects p and Bonferroni's corrects the intervals, so that all hold together.
     """
     first, second = np.transpose(pairs)
     gaps = means[first] - means[second]
@@ -153,26 +183,35 @@ def paired_comparisons(means: Floats, pairs: Sequence[tuple[int, int]]) -> pd.Da
 
 
 def _holm(p: Floats) -> Floats:
-    """As statsmodels' `multipletests`, which spends 0.2 s on each call collecting garbage."""
+    """Correct p as statsmodels' `multipletests` does, without its 0.2 s of garbage collection."""
     order = np.argsort(p)  # missing values come last, and so stay missing and spoil no other
     stepped = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
     return np.minimum(stepped, 1)[np.argsort(order)]
 
 
 def with_shares(table: pd.DataFrame, hits: str, tries: str) -> pd.DataFrame:
-    """`table` with the share `hits` / `tries` and its 95% Wilson interval."""
-    low, high = proportion_confint(table[hits], table[tries], alpha=ALPHA, method="wilson")
-    share = table[hits] / table[tries]
+    """Add the columns share (`hits` / `tries`), low and high (its 95% Wilson interval)."""
+    count = table[tries].where(table[tries] > 0)
+    low, high = proportion_confint(table[hits], count, alpha=ALPHA, method="wilson")
+    share = table[hits] / count
     # Rounding must not put a share of 0 or 1 outside its own interval.
     return table.assign(share=share, low=np.minimum(low, share), high=np.maximum(high, share))
 
 
 def rank_correlation(x: Floats, y: Floats) -> float:
-    """Spearman's rho over the pairs that have both values; NaN if either side is constant."""
+    """Return Spearman's ρ over the pairs that have both values, or NaN if a side is constant."""
     both = ~(np.isnan(x) | np.isnan(y))
     if not both.any() or np.ptp(x[both]) == 0 or np.ptp(y[both]) == 0:
         return np.nan
     return float(np.corrcoef(stats.rankdata(x[both]), stats.rankdata(y[both]))[0, 1])
+
+
+def auc(first: Floats, second: Floats) -> float:
+    """Return the chance that a value of `first` exceeds one of `second`. Ties count as half."""
+    if not (len(first) and len(second)):
+        return np.nan
+    ranks = stats.rankdata(np.concatenate([first, second]))[: len(first)]
+    return float((ranks.mean() - (len(first) + 1) / 2) / len(second))
 
 
 def mean_ranks(scores: Floats) -> Floats:
@@ -192,3 +231,9 @@ def friedman(scores: Floats) -> float:
         return 1.0
     statistic = (methods - 1) * np.square(ranks.sum(axis=0)).sum() / np.square(ranks).sum()
     return float(stats.chi2.sf(statistic, methods - 1))
+
+
+def critical_difference(blocks: int, methods: int) -> float:
+    """Return the least gap between two mean ranks that is significant in Nemenyi's test."""
+    reach = stats.studentized_range.isf(ALPHA, methods, np.inf)
+    return float(reach * np.sqrt(methods * (methods + 1) / (12 * blocks)))

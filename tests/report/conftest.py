@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -21,10 +23,16 @@ def kmexp():
 
 
 @pytest.fixture(scope="session")
-def paper(shared, tmp_path_factory):
+def committed():
+    """The folder of the results that the repository holds."""
+    return Path(__file__).parents[2] / "results"
+
+
+@pytest.fixture(scope="session")
+def paper(committed, tmp_path_factory):
+    """A copy of the paper's committed study. Only what draws points needs S1–S4 themselves."""
     folder = tmp_path_factory.mktemp("paper") / "out"
-    run_study("paper", out=folder)
-    return Results.open(folder)
+    return Results.open(shutil.copytree(committed / "paper", folder))
 
 
 @pytest.fixture

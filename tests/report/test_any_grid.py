@@ -10,9 +10,8 @@ from scipy.spatial.distance import cdist
 from scipy.stats import spearmanr
 
 from kmexp import write_report
-from kmexp.report.blocks import NotApplicable, Picture
-from kmexp.report.document import compose
-from kmexp.report.parts import build
+from kmexp.report.blocks import NotApplicable
+from kmexp.report.contents import build
 
 LABELLED = '{ path = "blobs.csv", labels = "kind" }'
 
@@ -49,7 +48,7 @@ def blobs(tmp_path):
                 "centroids": False,
             },
             "Which index finds the true k?",
-            "paper's grid",
+            "at most 4 settings",
         ),
     ],
 )
@@ -62,6 +61,7 @@ def test_a_part_that_does_not_apply_gives_its_reason(
     assert f"## {shown}" in parts
     assert reason in left_out
     assert not re.search(r"\bnan\b", parts)
+    assert not re.search("paper|Gircys|canberra|Table I", parts + left_out, re.IGNORECASE)
     assert all((page.parent / link).is_file() for link in re.findall(r"\((figures/.*?)\)", parts))
 
 
@@ -77,14 +77,6 @@ def test_users_text_stays_text(study, blobs, tmp_path):
     assert not re.search(r'(src|href)="(?!data:|#)', page)
     assert (results.folder / "figures" / "clusters-set-1.png").is_file()
     assert set(pd.read_csv(results.folder / "tables" / "starts_by_set.csv")["dataset"]) == {"'=1+1"}
-
-
-def test_a_report_does_without_data_that_cannot_be_had(paper, tmp_path, monkeypatch):
-    monkeypatch.setenv("KMEXP_MIRROR", str(tmp_path))
-    monkeypatch.setenv("KMEXP_DATA_DIR", str(tmp_path))
-    sections = compose(type(paper).open(paper.folder)).sections
-    assert len(sections["The paper's claims"].files["claims.csv"]) == 12
-    assert any("s1" in reason for reason in sections["Left out"].blocks)
 
 
 def test_the_marked_pairs_give_the_dunn_index(study, blobs):
@@ -112,25 +104,12 @@ def test_the_leagues_count_what_the_runs_hold(study, blobs):
     )
     starts = build("start_league", results).files["tables/starts.csv"].set_index("init")
     for init, runs in results.runs.groupby("init"):
-        best = runs.sort_values("cost").drop_duplicates("k").set_index("k")
+        best = runs.sort_values("sse").drop_duplicates("k").set_index("k")
         assert picks.loc[(init, "dunn"), "picked_k"] == best["dunn"].idxmax()
         assert picks.loc[(init, "davies_bouldin"), "picked_k"] == best["davies_bouldin"].idxmin()
         rho = -spearmanr(runs["davies_bouldin"], runs["ari"]).statistic
         assert picks.loc[(init, "davies_bouldin"), "rho_ari"] == pytest.approx(rho)
         assert starts.loc[init, "found"] == (runs["centroid_index"] == 0).sum()
-
-
-def test_repeats_are_runs_in_tens_and_only_of_the_papers_grid(study, paper):
-    grid = {
-        "metrics": list(paper.runs["metric"].unique()),
-        "k": [9, 12, 15, 18, 21],
-        "center": ["mean"],
-    }
-    twice = build("claims", study('"s4", "s3", "s2", "s1"', runs=21, **grid))
-    table, once = twice.files["claims.csv"], build("claims", paper).files["claims.csv"]
-    assert set(table["repeats"]) == {2}
-    assert list(table["evidence"]) == list(once["evidence"])
-    assert any(isinstance(block, Picture) for block in twice.blocks)
 
 
 def test_generated_sets_never_stand_in_for_the_papers(study):
@@ -143,17 +122,16 @@ def test_scatter_plots_are_in_original_units(study, blobs):
     results = study('{ path = "blobs.csv", scale = "standard" }', k=[3])
     table, scatter, *_ = build("clusterings", results).blocks
     (ax,) = scatter.draw().axes
-    clusters, centers = (
-        [line.get_xydata() for line in ax.lines],
-        ax.collections[0].get_offsets().data,
-    )
+    clusters = [line.get_xydata() for line in ax.lines[:3]]
+    centers = np.array([number.get_position() for number in ax.texts])
     assert np.sort(np.concatenate(clusters), axis=0) == pytest.approx(np.sort(points, axis=0))
     means = sorted(tuple(cluster.mean(axis=0)) for cluster in clusters)
     assert np.array(sorted(map(tuple, centers))) == pytest.approx(np.array(means))
     assert np.transpose([c.values for c in table.content[2:]]) == pytest.approx(centers)
 
 
-def test_the_dogs_report_has_the_articles_figures(shared, kmexp, tmp_path):
+def test_the_dogs_report_has_the_articles_figures(require_sets, kmexp, tmp_path):
+    require_sets("dogs")
     kmexp("run", "--config", "dogs", "--out", tmp_path)
     printed = kmexp("report", tmp_path)
     assert "314.3823. Rows per cluster: 106 and 194." in printed
@@ -166,7 +144,7 @@ def test_the_dogs_report_has_the_articles_figures(shared, kmexp, tmp_path):
 def test_single_commands_print_and_list_their_files(study, blobs, kmexp):
     blobs()
     folder = study(LABELLED, runs=8, k=[2, 3, 5]).folder
-    assert "Table I" in kmexp("anova", folder)
+    assert "one-way" in kmexp("anova", folder)
     assert "paper's grid" in kmexp("claims", folder)
     assert "trace = true" in kmexp("plot", "convergence", folder)
     assert "boxplots.svg" in kmexp("plot", "boxplots", folder, "--format", "svg")
@@ -178,7 +156,7 @@ def test_a_k_that_follows_the_data_set_is_no_finding(study, blobs):
     blobs()
     results = study(f'"g1", {LABELLED}', k=["truth"], init=["random", "kmeans++"])
     assert set(build("anova", results).files["anova.csv"]["term"]) == {
-        *("init", "dataset", "init × dataset", "run")
+        *("init", "dataset", "init × dataset")
     }
     assert not build("boxplots", results).findings
 

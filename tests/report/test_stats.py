@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats as scipy_stats
-from statsmodels.formula.api import ols
-from statsmodels.stats.anova import anova_lm
+from sklearn.metrics import roc_auc_score
+from statsmodels.stats.anova import AnovaRM
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.oneway import confint_noncentrality
 
@@ -60,8 +60,9 @@ def test_the_interval_of_eta_squared_equals_statsmodels():
 @pytest.mark.parametrize("df_error", [1, 30, 400, 80_000])
 def test_the_interval_is_found_for_any_size_of_effect(df, df_error):
     for ss in 0, 1e-6, 0.01, 0.4, 1, 7, 1000:
-        low, high = stats.FTest(ss, df, 1.0, df_error).eta_interval()
-        assert 0 <= low <= high < 1
+        test = stats.FTest(ss, df, 1.0, df_error)
+        low, high = test.eta_interval()
+        assert 0 <= low <= test.eta_squared <= high < 1
 
 
 def test_the_interval_holds_its_estimate_in_a_huge_study():
@@ -70,16 +71,29 @@ def test_the_interval_holds_its_estimate_in_a_huge_study():
     assert test.eta_squared - 0.005 < low < test.eta_squared < high < test.eta_squared + 0.005
 
 
-def test_the_factorial_model_equals_a_statsmodels_regression():
+def test_repeated_measures_equal_statsmodels():
     cube = np.random.RandomState(0).lognormal(size=(2, 3, 4, 5))
     cells = pd.MultiIndex.from_product(map(range, cube.shape), names=["a", "b", "c", "run"])
     table = pd.DataFrame({"y": cube.ravel()}, cells).reset_index()
-    expected = anova_lm(ols("y ~ C(a) * C(b) * C(c) + C(run)", table).fit(), typ=2)
-    tests = stats.blocked_factorial(cube, ["a", "b", "c"])
-    assert len(tests) == len(expected) - 1
+    expected = AnovaRM(table, "y", "run", ["a", "b", "c"]).fit().anova_table
+    tests = stats.repeated_measures(cube, ["a", "b", "c"])
+    assert len(tests) == len(expected)
     for term, test in tests.items():
-        row = expected.loc[":".join(f"C({name})" for name in term.split(" × "))]
-        assert [test.ss, test.df, test.statistic, test.p] == pytest.approx(list(row))
+        row = expected.loc[term.replace(" × ", ":")]
+        assert [test.statistic, test.df, test.df_error, test.p] == pytest.approx(list(row))
+
+
+def test_sphericity_is_that_of_the_double_centered_covariance():
+    values = np.random.RandomState(0).normal(size=(4, 12)) * [[1], [1], [2], [9]]
+    centering = np.eye(4) - 1 / 4
+    covariance = centering @ np.cov(values) @ centering
+    expected = np.trace(covariance) ** 2 / (3 * np.square(covariance).sum())
+    assert stats.repeated_measures(values, ["a"])["a"].sphericity == pytest.approx(expected)
+
+
+def test_an_effect_that_every_run_repeats_exactly_gives_no_test():
+    values = np.add.outer([0.1, 0.2, 0.7], [0.3, 0.5, 1.1, 1.7])
+    assert not stats.repeated_measures(values, ["a"])["a"].defined
 
 
 def test_pairs_are_scipys_paired_tests_corrected():
@@ -106,3 +120,32 @@ def test_rank_correlation_skips_missing_values_and_constants():
     expected = scipy_stats.spearmanr(x, y, nan_policy="omit").statistic
     assert stats.rank_correlation(x, y) == pytest.approx(expected)
     assert np.isnan(stats.rank_correlation(x, np.ones(30)))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_auc_is_scikit_learns_with_ties(seed):
+    random = np.random.RandomState(seed)
+    values, right = random.randint(6, size=40).astype(float), random.rand(40) < 0.3
+    assert stats.auc(values[right], values[~right]) == pytest.approx(roc_auc_score(right, values))
+    assert np.isnan(stats.auc(values[:0], values))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_friedman_is_scipys_with_ties(seed):
+    scores = np.random.RandomState(seed).randint(4, size=(9, 5)) + np.arange(5) // 3
+    expected = scipy_stats.friedmanchisquare(*scores.T).pvalue
+    assert stats.friedman(scores) == pytest.approx(expected)
+
+
+def test_friedman_takes_two_methods_and_total_ties():
+    # With two methods it is the sign test in its normal form: 8 wins of 8 give χ² = 8.
+    assert stats.friedman(np.tile([1.0, 2.0], (8, 1))) == pytest.approx(scipy_stats.chi2.sf(8, 1))
+    assert stats.friedman(np.ones((8, 3))) == 1
+
+
+def test_the_highest_score_ranks_first_and_ties_share_a_rank():
+    assert list(stats.mean_ranks(np.array([[9, 5, 5], [9, 1, 2]]))) == [1, 2.75, 2.25]
+
+
+def test_the_critical_difference_of_two_methods_is_a_normal_quantile():
+    assert stats.critical_difference(25, 2) == pytest.approx(1.959964 / 5)

@@ -16,7 +16,10 @@ from kmexp.report.text import short
 def box_plots(
     runs: pd.DataFrame, along: str, index: str, title: str, true_k: Mapping[str, int | None]
 ) -> Figure:
-    """A panel for each data set, with k or the start `along` it. No `index` value is missing."""
+    """Draw a panel for each data set, with the factor `along` on its horizontal axis.
+
+    Every run must have a value in the column `index`, whose axis is labelled `title`.
+    """
     colors = dict(zip(runs["metric"].unique(), COLORS, strict=False))
     keys = {metric: key(color, markersize=8) for metric, color in colors.items()}
     by_set = runs.groupby("dataset", sort=False)
@@ -31,7 +34,7 @@ def box_plots(
             own = rows[rows["metric"] == metric]
             places = levels.get_indexer(pd.Index(own[along])) - 0.4 + (slot + 0.5) * width
             _boxes(ax, places, own[index], min(0.42 * width, 0.2), color)
-        for place in np.flatnonzero(levels == true_k[str(name)]):
+        for place in np.flatnonzero(levels == true_k[str(name)]) if along == "k" else ():
             ax.axvspan(place - 0.5, place + 0.5, color=BAND, zorder=0, linewidth=0)
             keys["true k"] = key(BAND, markersize=11)
         step = -(-len(levels) // 20)
@@ -50,7 +53,7 @@ def box_plots(
 
 
 def _boxes(ax: Axes, places: np.ndarray, values: pd.Series, half: float, color: str) -> None:
-    """Tukey's boxes as five artists in all; `Axes.boxplot` would make six for each box."""
+    """Draw Tukey's boxes as five artists in all, where `Axes.boxplot` makes six for each box."""
     by_place = values.groupby(places)
     low, middle, high = (by_place.quantile(share) for share in (0.25, 0.5, 0.75))
     reach = 1.5 * (high - low)

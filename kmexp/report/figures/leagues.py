@@ -1,6 +1,6 @@
-"""Rankings: shares with their intervals, and grids of annotated cells."""
+"""Drawing rankings: shares with their intervals, mean ranks, and grids of shaded cells."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,33 +10,36 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from kmexp.report.figures.canvas import COLORS, panels
+from kmexp.report.figures.canvas import BAND, COLORS, panels
 from kmexp.report.text import percent, short
 
-ROW = 0.25  # inches
+ROW = 0.22  # inches
 
 
 def share_bars(labels: Sequence[str], table: pd.DataFrame, meaning: str) -> Figure:
-    """`table` has the columns share, low and high."""
-    figure, (ax,) = _ranking(labels, 1, 4.6)
+    """Draw a bar for each label, from the columns share, low and high of `table`."""
+    figure, [[ax]] = _ranking(labels, 1, 1, 4.6)
+    _label_rows([ax], labels)
     _shares(ax, table, meaning)
     return figure
 
 
-def index_league(table: pd.DataFrame) -> Figure:
-    figure, (left, right) = _ranking(list(table["index"]), 2, 3.4)
-    _shares(left, table, "Picks the true k")
-    rho = table["rho_ari"]
-    bars = right.barh(range(len(table)), rho.fillna(0), color=COLORS[1], height=0.7)
-    right.bar_label(bars, ["" if np.isnan(r) else f"{r:.2f}" for r in rho], padding=3, fontsize=8)
-    right.axvline(0, color="black", linewidth=0.8)
-    right.set(xlim=(np.fmin(rho.min() - 0.25, 0), 1.1), xlabel="Mean Spearman's ρ with ARI")
-    right.grid(axis="x")
+def index_league(leagues: Mapping[str, pd.DataFrame]) -> Figure:
+    """Draw a row of panels for each league: its shares, and its mean ranks if it has them."""
+    first = next(iter(leagues.values()))
+    ranked = bool(first["mean_rank"].notna().any())
+    figure, axes = _ranking(list(first.index), len(leagues), 1 + ranked, 3.4)
+    for (title, league), row in zip(leagues.items(), axes, strict=True):
+        _label_rows(row, list(league.index))
+        _shares(row[0], league, "Picks the true k")
+        row[0].set_title(f"On {title}")
+        if ranked:
+            _mean_ranks(row[1], league)
     return figure
 
 
 def share_grid(shares: pd.DataFrame, title: str) -> Figure:
-    """A shaded and numbered cell for each share in the table."""
+    """Draw a shaded and numbered cell for each share in the table."""
     names = [short(name, 18) for name in shares.columns]
     slanted = max(map(len, names)) > 6
     figure, (ax,) = panels(
@@ -67,15 +70,30 @@ def _margin(labels: Sequence[str]) -> float:
     return 0.3 + 0.064 * max(map(len, labels))
 
 
-def _ranking(labels: Sequence[str], count: int, width: float) -> tuple[Figure, list[Axes]]:
-    """Panels side by side, with a row for each label."""
+def _ranking(
+    labels: Sequence[str], rows: int, columns: int, width: float
+) -> tuple[Figure, list[list[Axes]]]:
+    """Make rows of panels that have room for a line for each label."""
     size = (width, ROW * len(labels) + 0.1)
-    figure, axes = panels(count, count, size, left=_margin(labels), top=0.15, header=0)
+    figure, axes = panels(rows * columns, columns, size, left=_margin(labels), header=0)
+    return figure, [axes[first : first + columns] for first in range(0, len(axes), columns)]
+
+
+def _label_rows(axes: Sequence[Axes], labels: Sequence[str]) -> None:
     for ax in axes:
         ax.set_yticks(range(len(labels)), labels)
         ax.set_ylim(len(labels) - 0.4, -0.6)
         ax.tick_params(axis="y", length=0)
-    return figure, axes
+
+
+def _mean_ranks(ax: Axes, league: pd.DataFrame) -> None:
+    ranks = league["mean_rank"]
+    reach = ranks.min() + league["critical_difference"].max()
+    ax.axvspan(ranks.min(), reach, color=BAND, linewidth=0, zorder=0)
+    ax.plot(ranks, range(len(league)), "o", color=COLORS[5])
+    ax.set(xlim=(0.8, len(league) + 0.2), xlabel="Mean rank by the ARI of its pick (1 is best)")
+    ax.locator_params(axis="x", integer=True)
+    ax.grid(axis="y")
 
 
 def _shares(ax: Axes, table: pd.DataFrame, meaning: str) -> None:

@@ -1,140 +1,168 @@
-"""The paper's claims, each with the rule that decides it from one repeat of the paper's grid."""
+"""The paper's claims, each with the rule that decides it from runs of the paper's grid."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import permutations
+from typing import NamedTuple
 
 import numpy as np
 
 from kmexp.core.engine.arrays import Floats
-from kmexp.report.stats import ALPHA, friedman, one_way, rank_correlation
+from kmexp.report.paper.grid import KS, METRICS, SETS, TRUE_K, Grid
+from kmexp.report.stats import ALPHA, FTest, auc, friedman, one_way, p_value
 from kmexp.wording import listing
 
-SETS = ("s1", "s2", "s3", "s4")
-METRICS = ("euclidean", "manhattan", "chebyshev", "canberra")
-KS = (9, 12, 15, 18, 21)
-RUNS = 10
-TRUE_K = 15
 PRINTED_DUNN = 0.022450103
+_AT_TRUE_K = KS.index(TRUE_K)
+_CHEBYSHEV = METRICS.index("chebyshev")
 
-Outcome = tuple[bool, str]  # whether the claim holds, and the evidence
 
-
-@dataclass(frozen=True, eq=False)
-class Repeat:
-    """The paper's 800 fits. The arrays' axes are set, metric, k and run."""
-
-    dunn: Floats
-    centroid_index: Floats
-    recomputed: float  # Dunn on S1 under Canberra, from the true centers
+class Outcome(NamedTuple):
+    holds: bool | None  # None means that these runs cannot test the claim.
+    evidence: str
 
 
 @dataclass(frozen=True)
 class Claim:
+    """A claim and its rule. One that is `about_ten_runs` would change its meaning with more."""
+
     number: str
     statement: str
     rule: str
-    judge: Callable[[Repeat], Outcome]
+    judge: Callable[[Grid], Outcome]
+    about_ten_runs: bool = False
 
 
-def _p_of_k(dunn: Floats) -> float:
-    return one_way([dunn[:, :, k].ravel() for k in range(len(KS))]).p
+def _by_set(values: Iterable[float]) -> str:
+    return f"{listing(f'{value:.2f}' for value in values)} on S1–S4"
 
 
-def _k_matters(repeat: Repeat) -> Outcome:
-    p = _p_of_k(repeat.dunn)
-    return p < ALPHA, f"p = {p:.3g}"
+def _effect_of_k(dunn: Floats) -> FTest:
+    return one_way([dunn[:, :, k].ravel() for k in range(len(KS))])
 
 
-def _more_without_canberra(repeat: Repeat) -> Outcome:
-    with_it, without = _p_of_k(repeat.dunn), _p_of_k(repeat.dunn[:, :-1])
-    return without < with_it, f"p = {with_it:.3g} with Canberra, {without:.3g} without"
+def _k_matters(grid: Grid) -> Outcome:
+    p = _effect_of_k(grid.dunn).p
+    return Outcome(p < ALPHA, p_value(p))
 
 
-def _peak(name: str, accepted: tuple[int, ...], repeat: Repeat) -> Outcome:
-    means = repeat.dunn[SETS.index(name)].mean(axis=(0, 2))
+def _more_without_canberra(grid: Grid) -> Outcome:
+    with_it, without = _effect_of_k(grid.dunn), _effect_of_k(grid.dunn[:, :-1])
+    # In a large study both values of p round to 0, and F decides.
+    return Outcome(
+        bool((without.p, -without.statistic) < (with_it.p, -with_it.statistic)),
+        f"F = {with_it.statistic:.2f} ({p_value(with_it.p)}) with Canberra, "
+        f"{without.statistic:.2f} ({p_value(without.p)}) without",
+    )
+
+
+def _peak(name: str, accepted: tuple[int, ...], grid: Grid) -> Outcome:
+    by_metric = grid.dunn[SETS.index(name)].mean(axis=2)
+    means = by_metric.mean(axis=0)
     peak = KS[means.argmax()]
-    beside = "" if peak == TRUE_K else f", against {means[KS.index(TRUE_K)]:.3g} at 15"
-    return peak in accepted, f"highest at k = {peak}: {means.max():.3g}{beside}"
+    evidence = f"highest at k = {peak}: {means.max():.3g}"
+    if peak != TRUE_K:
+        evidence += f", against {means[_AT_TRUE_K]:.3g} at 15"
+    if others := [
+        f"{KS[own.argmax()]} under {metric}"
+        for metric, own in zip(METRICS, by_metric, strict=True)
+        if (KS[own.argmax()] in accepted) != (peak in accepted)
+    ]:
+        evidence += f"; but at {listing(others)}"
+    return Outcome(peak in accepted, evidence)
 
 
-def _canberra_lowest(repeat: Repeat) -> Outcome:
-    means = repeat.dunn.mean(axis=(2, 3))
+def _canberra_lowest(grid: Grid) -> Outcome:
+    means = grid.dunn.mean(axis=(2, 3))
     ratios = means[:, -1] / means[:, :-1].min(axis=1)
-    shown = listing(f"{ratio:.2f}" for ratio in ratios)
-    return bool((ratios < 1).all()), f"its mean is {shown} times the lowest other one on S1–S4"
+    return Outcome(bool((ratios < 1).all()), f"its mean over the next lowest is {_by_set(ratios)}")
 
 
-def _only_canberra_right(repeat: Repeat) -> Outcome:
-    right = (repeat.centroid_index[0] == 0).sum(axis=(1, 2))
+def _only_canberra_right(grid: Grid) -> Outcome:
+    right = (grid.centroid_index[0] == 0).sum(axis=(1, 2))
     shown = ", ".join(f"{metric} {count}" for metric, count in zip(METRICS, right, strict=True))
-    return bool(right[-1] and not right[:-1].any()), f"runs with centroid index 0: {shown}"
+    return Outcome(bool(right[-1] and not right[:-1].any()), f"right runs: {shown}")
 
 
-def _highest_is_wrong(repeat: Repeat) -> Outcome:
-    best = np.unravel_index(repeat.dunn[0].argmax(), repeat.dunn[0].shape)
-    missed = repeat.centroid_index[0][best]
-    return bool(missed > 0), (
-        f"Dunn {repeat.dunn[0][best]:.3g} ({METRICS[best[0]]}, k = {KS[best[1]]}, "
-        f"run {best[2] + 1}) has centroid index {missed:.0f}"
+def _highest_is_wrong(grid: Grid) -> Outcome:
+    best = np.unravel_index(grid.dunn[0].argmax(), grid.dunn[0].shape)
+    missed = grid.centroid_index[0][best]
+    return Outcome(
+        bool(missed > 0),
+        f"Dunn {grid.dunn[0][best]:.3g} ({METRICS[best[0]]}, k = {KS[best[1]]}, "
+        f"run {best[2] + 1}) has centroid index {missed:.0f}",
     )
 
 
-def _none_dominates(repeat: Repeat) -> Outcome:
-    means = repeat.dunn.mean(axis=(2, 3))
+def _none_dominates(grid: Grid) -> Outcome:
+    means = grid.dunn.mean(axis=(2, 3))
     wins = [
-        f"{METRICS[a]} beats {METRICS[b]}"
+        f"{METRICS[a]} beats {METRICS[b]} by {gains.min():.1%} to {gains.max():.1%}"
         for a, b in permutations(range(3), 2)
-        if (means[:, a] > means[:, b]).all()
+        if ((gains := means[:, a] / means[:, b] - 1) > 0).all()
     ]
-    return not wins, f"{listing(wins or ['none beats another'])} on all four sets"
+    return Outcome(not wins, f"on all four sets, {listing(wins or ['none beats another'])}")
 
 
-def _chebyshev_varies_most(repeat: Repeat) -> Outcome:
-    spread = np.sqrt(repeat.dunn[:, :, KS.index(TRUE_K)].var(axis=2, ddof=1).mean(axis=0))
+def _chebyshev_varies_most(grid: Grid) -> Outcome:
+    variances = grid.dunn[:, :, _AT_TRUE_K].var(axis=2, ddof=1)
+    spread = np.sqrt(variances.mean(axis=0))
     shown = ", ".join(f"{metric} {sd:.3g}" for metric, sd in zip(METRICS, spread, strict=True))
-    return METRICS[spread.argmax()] == "chebyshev", f"standard deviations: {shown}"
-
-
-def _says_little(repeat: Repeat) -> Outcome:
-    rhos = [
-        rank_correlation(dunn.ravel(), -missed.ravel())
-        for dunn, missed in zip(repeat.dunn, repeat.centroid_index, strict=True)
-    ]
-    shown = listing(f"{rho:.2f}" for rho in rhos)
-    return bool(np.mean(rhos) < 0.3), f"mean ρ = {np.mean(rhos):.2f}, from {shown} on S1–S4"
-
-
-def _printed_value(repeat: Repeat) -> Outcome:
-    ours, printed = f"{repeat.recomputed:.8g}", f"{PRINTED_DUNN:.8g}"
-    slipped = f"{repeat.recomputed * 10:.8g}" == printed
-    remark = ": the same eight digits, so the paper has lost a zero" if slipped else ""
-    return ours == printed, f"the paper prints {printed} and kmexp finds {ours}{remark}"
-
-
-def _printed_rank(repeat: Repeat) -> Outcome:
-    ours, printed = (
-        # A run that found the same clustering ties with it, whatever its last bits.
-        int((repeat.dunn[0] < value * (1 - 1e-9)).sum())
-        for value in (repeat.recomputed, PRINTED_DUNN)
+    sets = [SETS[place].upper() for place in np.flatnonzero(variances.argmax(1) == _CHEBYSHEV)]
+    return Outcome(
+        bool(spread.argmax() == _CHEBYSHEV),
+        f"standard deviations: {shown}; set by set, it is highest on {listing(sets or ['none'])}",
     )
-    evidence = f"{ours} of 200 runs score below the recomputed value, {printed} below the printed"
-    return 20 <= ours + 1 <= 40, evidence
 
 
-def _no_bearing(metrics: int, repeat: Repeat) -> Outcome:
-    missed = repeat.centroid_index[:, :metrics, KS.index(TRUE_K)]
+def _says_little(name: str, grid: Grid) -> Outcome:
+    dunn, right = grid.dunn[SETS.index(name)], grid.centroid_index[SETS.index(name)] == 0
+    if np.isnan(area := auc(dunn[right], dunn[~right])):
+        return Outcome(None, "no run is right")
+    return Outcome(area < 0.75, f"AUC {area:.2f}; right runs: {right.sum():,} of {right.size:,}")
+
+
+def _printed_value(grid: Grid) -> Outcome:
+    if np.isnan(grid.recomputed):
+        return Outcome(None, "it needs the points of S1")
+    ours, printed = f"{grid.recomputed:.8g}", f"{PRINTED_DUNN:.8g}"
+    evidence = f"the paper prints {printed} and kmexp finds {ours}"
+    if f"{grid.recomputed * 10:.8g}" == printed:
+        evidence += ": the same eight digits, so the paper has lost a zero"
+    return Outcome(ours == printed, evidence)
+
+
+def _printed_rank(grid: Grid) -> Outcome:
+    if np.isnan(grid.recomputed):
+        return Outcome(None, "it needs the points of S1")
+    s1 = grid.dunn[0]
+    # A run that found the same clustering ties with it, whatever its last bits.
+    ours, printed = (int((s1 < v * (1 - 1e-9)).sum()) for v in (grid.recomputed, PRINTED_DUNN))
+    return Outcome(
+        20 <= ours * 200 / s1.size + 1 <= 40,
+        f"{ours:,} of {s1.size:,} runs score below the recomputed value, {printed:,} below the "
+        "printed",
+    )
+
+
+def _no_bearing(metrics: int, grid: Grid) -> Outcome:
+    missed = grid.centroid_index[:, :metrics, _AT_TRUE_K]
     gaps = np.ptp(missed.mean(axis=2), axis=1)
-    clear = np.array([friedman(own.T) < ALPHA / len(SETS) for own in missed])
-    return not (clear & (gaps >= 0.25)).any(), f"gaps of {listing(gaps.round(2))} on S1–S4"
+    p = np.array([friedman(own.T) for own in missed])
+    bearing = (p < ALPHA / len(SETS)) & (gaps >= 0.25)
+    clear = [SETS[place].upper() for place in np.flatnonzero(p < ALPHA / len(SETS))]
+    return Outcome(
+        not bearing.any(),
+        f"the widest gap is {_by_set(gaps)}, and significant on {listing(clear or ['none'])}",
+    )
 
 
-def _chebyshev_gains(repeat: Repeat) -> Outcome:
-    means = repeat.dunn.mean(axis=(2, 3))
-    ratios = means[:, 2] / means[:, :2].mean(axis=1)
+def _chebyshev_gains(grid: Grid) -> Outcome:
+    means = grid.dunn.mean(axis=(2, 3))
+    ratios = means[:, _CHEBYSHEV] / means[:, :_CHEBYSHEV].mean(axis=1)
     slope = np.polyfit(range(len(SETS)), ratios, 1)[0]
-    return bool(slope > 1e-9), f"ratios of {listing(ratios.round(2))} on S1–S4"
+    return Outcome(bool(slope > 1e-9), f"that ratio is {_by_set(ratios)}")
 
 
 CLAIMS = (
@@ -158,20 +186,22 @@ CLAIMS = (
     Claim("5", "Canberra scores lowest", "its mean Dunn is lowest on every set", _canberra_lowest),
     Claim(
         "6",
-        "Only Canberra placed all centers right",
-        "on S1, Canberra reaches centroid index 0 and no other metric does",
+        "On S1 only Canberra placed all centers right",
+        "on S1, Canberra has a right run and no other metric does",
         _only_canberra_right,
+        about_ten_runs=True,
     ),
     Claim(
         "7",
         "S1's highest Dunn is a wrong clustering",
         "that run's centroid index is above 0",
         _highest_is_wrong,
+        about_ten_runs=True,
     ),
     Claim(
         "8",
-        "None of the other three metrics dominates",
-        "none of them has a higher mean Dunn than another on all four sets",
+        "Canberra aside, no metric dominates",
+        "none of the three has a higher mean Dunn than another on all four sets",
         _none_dominates,
     ),
     Claim(
@@ -180,11 +210,14 @@ CLAIMS = (
         "its variance of Dunn at k = 15, pooled within sets, is the highest of the four",
         _chebyshev_varies_most,
     ),
-    Claim(
-        "10",
-        "Dunn says little about right placement",
-        "Spearman's ρ of Dunn with a low centroid index, averaged over the sets, is below 0.3",
-        _says_little,
+    *(
+        Claim(
+            f"10{letter}",
+            f"On {name.upper()} Dunn says little about right placement",
+            f"over all of {name.upper()}'s runs, the AUC of Dunn for right runs is below 0.75",
+            partial(_says_little, name),
+        )
+        for letter, name in zip("abcd", SETS, strict=True)
     ),
     Claim(
         "11a",
@@ -195,23 +228,23 @@ CLAIMS = (
     Claim(
         "11b",
         "S1's visual best is about 30th worst of 200",
-        "the recomputed value ranks 20th to 40th from the bottom of S1's runs",
+        "the recomputed value ranks 20th to 40th from the bottom of every 200 runs on S1",
         _printed_rank,
     ),
     *(
         Claim(
             number,
-            f"The metric has no bearing on right placement, {scope}",
-            "on no set do the metrics' mean centroid indices at k = 15 differ by 0.25 or more "
-            "with p < 0.05 / 4 in Friedman's test",
-            partial(_no_bearing, metrics),
+            f"{scope}, the metric has no bearing on placement",
+            f"on no set do the {count} metrics' mean centroid indices at k = 15 differ by 0.25 or "
+            "more with p < 0.05 / 4 in Friedman's test",
+            partial(_no_bearing, count),
         )
-        for number, scope, metrics in (("12a", "Canberra aside", 3), ("12b", "Canberra too", 4))
+        for number, scope, count in (("12a", "Canberra aside", 3), ("12b", "With Canberra", 4))
     ),
     Claim(
         "13",
-        "Chebyshev improves from S1 to S4",
-        "its mean Dunn, over that of Euclidean and Manhattan, has a rising trend from S1 to S4",
+        "Chebyshev gains from S1 to S4",
+        "its mean Dunn over that of Euclidean and Manhattan has a rising trend from S1 to S4",
         _chebyshev_gains,
     ),
 )

@@ -1,4 +1,4 @@
-"""The paper's Figures 5 to 7: each set's best and worst run by the index, and its visual best."""
+"""Each set's best and worst run by the main index, and the run closest to the true centers."""
 
 from contextlib import suppress
 from functools import partial
@@ -7,20 +7,25 @@ import numpy as np
 import pandas as pd
 
 from kmexp.core.geometry.space import Space
-from kmexp.core.indices import Index, Partition, Undefined
+from kmexp.core.indices import Partition, Undefined
 from kmexp.core.indices.agreement import Truth
 from kmexp.errors import KmexpError
 from kmexp.report.blocks import NotApplicable, Picture, ReportTable, Section
 from kmexp.report.figures.scatter import Marked, marked_runs
-from kmexp.report.runs import centers_among, file_name, scored, varied
+from kmexp.report.runs import centers_among, file_name, level, scored, varied
 from kmexp.report.text import number, short
+from kmexp.study.config import IndexFacts
 from kmexp.study.results import Results
 from kmexp.wording import listing
 
 _VISUAL = "visual best"
+_MOST_SETS_NAMED = 8
+# Runs that agree in these columns have found the same clustering.
+_SAME_CLUSTERING = ["metric", "center", "k", "sse", "cost"]
 
 
 def section(results: Results) -> Section:
+    """Draw up to three runs of each set. A clustering with several titles is drawn once."""
     index, runs = scored(results)
     part, tables = Section(), []
     for name, own in runs.groupby("dataset", sort=False):
@@ -36,7 +41,7 @@ def section(results: Results) -> Section:
     table = pd.concat(tables, ignore_index=True)
     part.findings = _findings(table, index)
     columns = ["dataset", "shown as", *(f for f in varied(runs) if f not in ("dataset", "k"))]
-    columns += ["k", "run", index.name, "rank", "of", "centroid_index", "ari"]
+    columns += ["k", "run", index.name, "its rank", "centroid_index", "ari"]
     caption = f"The runs above. Rank 1 is the data set's best {index.title}."
     titles = {"dataset": "data set", "centroid_index": "centroid index", "ari": "ARI"}
     table = table.filter(items=columns).dropna(axis=1, how="all")
@@ -47,7 +52,7 @@ def section(results: Results) -> Section:
 
 
 def _one_set(
-    results: Results, name: str, runs: pd.DataFrame, index: Index
+    results: Results, name: str, runs: pd.DataFrame, index: IndexFacts
 ) -> tuple[Picture, pd.DataFrame]:
     dataset = results.dataset(name)
     ranks = runs[index.name].rank(method="min", ascending=not index.higher_is_better)
@@ -68,20 +73,22 @@ def _one_set(
         else:
             chosen[_VISUAL] = _visual_best(results, name, at_true_k)
             caption += " The visual best is the run whose centers lie closest to the true ones."
-    table = runs.assign(rank=ranks, of=len(runs)).loc[list(chosen.values())]
-    table["shown as"] = list(chosen)
-    named: list[str] = [factor for factor in ("init", "center") if factor in varied(runs)]
+    table = runs.loc[list(chosen.values())].assign(**{"shown as": list(chosen)})
+    table["its rank"] = [f"{ranks[run]:,.0f} of {len(runs):,}" for run in table.index]
+    table["shown as"] = table.groupby(_SAME_CLUSTERING)["shown as"].transform(listing)
+    table = table.drop_duplicates(_SAME_CLUSTERING)
+    named = [factor for factor in varied(runs) if factor not in ("metric", "k")]
     marked = [_marked(results, row, index, named) for _, row in table.iterrows()]
     draw = partial(marked_runs, dataset.points, dataset.features, marked, true_centers)
     return Picture(f"clusters-{file_name(results, name)}", caption, draw), table
 
 
 def _visual_best(results: Results, name: str, runs: pd.DataFrame) -> int:
-    """The lowest centroid index, then the least distance to the true centers."""
+    """Find the run with the lowest centroid index, then the least distance to the true centers."""
     dataset = results.dataset(name)
     assert dataset.classes is not None
     rivals = runs[runs["centroid_index"] == runs["centroid_index"].min()]
-    rivals = rivals.drop_duplicates(["metric", "center", "sse", "cost"])  # the same clustering
+    rivals = rivals.drop_duplicates(_SAME_CLUSTERING)
     truths = {m: Truth(Space(dataset.points, m), dataset.classes) for m in set(rivals["metric"])}
     distances = [
         truths[row["metric"]].center_distance(results.centers(row)) for _, row in rivals.iterrows()
@@ -89,7 +96,7 @@ def _visual_best(results: Results, name: str, runs: pd.DataFrame) -> int:
     return int(rivals.index[int(np.argmin(distances))])
 
 
-def _marked(results: Results, row: pd.Series, index: Index, named: list[str]) -> Marked:
+def _marked(results: Results, row: pd.Series, index: IndexFacts, named: list[str]) -> Marked:
     points, labels = results.dataset(row["dataset"]).points, results.labels(row)
     config, pairs = results.config, None
     if index.name == "dunn":
@@ -97,25 +104,27 @@ def _marked(results: Results, row: pd.Series, index: Index, named: list[str]) ->
         with suppress(Undefined):
             pairs = partition.dunn_pairs()
     score = f"{index.title} {number(row[index.name])}"
-    settings = ", ".join([row["metric"], *row[named], f"k = {row['k']}", f"run {row['run']}"])
-    title = f"{short(row['dataset'], 18)}: {row['shown as']}\n{settings}\n{score}"
+    settings = ", ".join(level(factor, row[factor]) for factor in ("metric", *named, "k"))
+    title = f"{short(row['dataset'], 18)}: {row['shown as']}\n{settings}\nrun {row['run']}, {score}"
     return Marked(title, labels, centers_among(results, row, points, labels), pairs)
 
 
-def _findings(table: pd.DataFrame, index: Index) -> list[str]:
-    visual = table[table["shown as"] == _VISUAL]
+def _findings(table: pd.DataFrame, index: IndexFacts) -> list[str]:
+    visual = table[table["shown as"].str.endswith(_VISUAL)]
     if visual.empty:
         return []
-    best = table[
-        table["shown as"].str.startswith("best") & table["dataset"].isin(visual["dataset"])
+    best = table.drop_duplicates("dataset").set_index("dataset").loc[visual["dataset"]]
+    right = best["centroid_index"] == 0
+    outcomes = [
+        f"{outcome} on {listing(sets, _MOST_SETS_NAMED)}"
+        for outcome, sets in (
+            ("finds every true center", best.index[right]),
+            ("misplaces centers", best.index[~right]),
+        )
+        if len(sets)
     ]
-    wrong = best.loc[best["centroid_index"] > 0, "dataset"]
-    places = listing(
-        f"{rank:,.0f} of {count:,} on {name}"
-        for rank, count, name in visual[["rank", "of", "dataset"]].to_numpy()
-    )
-    outcome = f"misplaces centers on {listing(wrong)}" if len(wrong) else "finds every true center"
+    places = listing(visual["its rank"] + " on " + visual["dataset"], _MOST_SETS_NAMED)
     return [
-        f"The run with the best {index.title} {outcome}. By {index.title}, the run closest to the "
-        f"true centers ranks {places}."
+        f"The run with the best {index.title} {', but '.join(outcomes)}. By {index.title}, the run "
+        f"closest to the true centers ranks {places}."
     ]

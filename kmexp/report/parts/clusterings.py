@@ -20,7 +20,7 @@ _MOST_LISTED = 6  # sizes
 
 
 def section(results: Results) -> Section:
-    """For each setting, the sizes and centers of its best run, and that run's figures."""
+    """Show the sizes, the centers and the figures of each setting's best run."""
     best = best_runs(results.runs)
     if len(best) > _MOST_SETTINGS:
         raise NotApplicable(

@@ -6,7 +6,7 @@ import pandas as pd
 
 from kmexp.report.blocks import NotApplicable, Picture, ReportTable, Section
 from kmexp.report.figures.curves import convergence
-from kmexp.report.runs import FACTORS, best_runs, describe, varied
+from kmexp.report.runs import best_runs, describe, factors, varied
 from kmexp.study.results import Results
 
 _COLUMNS = 3
@@ -15,7 +15,7 @@ _MOST_RUNS = 30
 
 
 def section(results: Results) -> Section:
-    """The curves of each setting's runs, or of the run that a fit has chosen."""
+    """Draw the curves of each setting's runs, or of the run that a fit has chosen."""
     if results.trace is None:
         raise NotApplicable("The study kept no trace. Run it with trace = true in its config.")
     runs, choice = results.runs, results.choice
@@ -29,10 +29,11 @@ def section(results: Results) -> Section:
             f"These are the first {_MOST_SETTINGS} settings; trace.csv has them all."
         )
         kept = kept[:_MOST_SETTINGS]
-    by_setting = results.trace.groupby(list(FACTORS), sort=False)
+    keys = factors(results.runs)
+    by_setting = results.trace.groupby(keys, sort=False)
     for page, start in enumerate(range(0, len(kept), _COLUMNS), 1):
         traces = {
-            describe(results, row): _best_first(by_setting.get_group(tuple(row[[*FACTORS]])), row)
+            describe(results, row): _best_first(by_setting.get_group(tuple(row[keys])), row)
             for _, row in kept[start : start + _COLUMNS].iterrows()
         }
         caption = (
