@@ -1,5 +1,6 @@
-"""Whole `kmexp` processes, start-up included."""
+"""Whole `kmexp` processes beside the plain scripts that they replace, start-up included."""
 
+import pickle
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -7,20 +8,67 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from benchmarks.inputs import blobs
-from benchmarks.measure import duration, megabytes, race_row, time_process
+from benchmarks.inputs import embeddings
+from benchmarks.interfaces import TABLE_ROWS, customers, plain_model
+from benchmarks.measure import race_row, time_process, time_processes
 from kmexp.data.catalogue.sets import load
 
 KMEXP = Path(sys.executable).with_name("kmexp")
-PLAIN_STUDY = Path(__file__).with_name("baselines") / "plain_study.py"
+BASELINES = Path(__file__).with_name("baselines")
+
+
+def fit():
+    """`kmexp fit` with no options, report included, against the plain fit."""
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        small, large = (_saved(customers(rows), folder) for rows in TABLE_ROWS)
+        np.save(folder / "embeddings.npy", matrix := embeddings())
+
+        def commands(table):
+            plain = sys.executable, BASELINES / "plain_fit.py", table, folder / "plain.csv"
+            return {"ours": (KMEXP, "fit", table, "--out", folder / "out"), "the plain fit": plain}
+
+        for table, words, target in [
+            (large, f"CSV of {TABLE_ROWS[1]:,} × 12 with an id and a text column", 3),
+            (folder / "embeddings.npy", "{:,} × {} embeddings in npy".format(*matrix.shape), 3),
+            (small, f"CSV of {TABLE_ROWS[0]} × 12", 1),
+        ]:
+            time_process(*commands(table)["ours"])  # It compiles what this table needs.
+            peers = time_processes(commands(table))
+            yield race_row(f"`kmexp fit`, {words}", peers.pop("ours"), peers, target)
+        first = time_process(*commands(small)["ours"], NUMBA_CACHE_DIR=str(folder / "kernels"))
+        yield race_row("… the first after installing, with compilation", first, peers, 0.25)
+
+
+def predict():
+    """`kmexp predict` against a script that applies a pickled scikit-learn pipeline."""
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        fitted, out = customers(TABLE_ROWS[0]), folder / "out.csv"
+        time_process(KMEXP, "fit", _saved(fitted, folder), "--out", folder / "fit")
+        (folder / "model").write_bytes(pickle.dumps(plain_model(fitted)))
+        for rows in TABLE_ROWS:
+            table = _saved(customers(rows), folder)
+            ours = KMEXP, "predict", folder / "fit", table, "--out", out
+            plain = sys.executable, BASELINES / "plain_predict.py", folder / "model", table, out
+            peers = time_processes({"the plain script": plain, "ours": ours})
+            yield race_row(f"`kmexp predict`, CSV of {rows:,} × 12", peers.pop("ours"), peers, 1)
+
+
+def _saved(table, folder):
+    path = folder / f"customers{len(table)}.csv"
+    table.to_csv(path, index=False)
+    return path
 
 
 def study():
+    """The paper's study and its report against the plain study, whose runs must be the same."""
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         for name in "s1", "s2", "s3", "s4":
             np.savetxt(folder / f"{name}.txt", load(name).points, "%d")
-        plain = time_process(sys.executable, PLAIN_STUDY, folder, folder / "plain.csv")
+        script = BASELINES / "plain_study.py"
+        plain = time_process(sys.executable, script, folder, folder / "plain.csv")
         peer, cache = {"the plain study": plain}, {"NUMBA_CACHE_DIR": str(folder / "kernels")}
 
         run = KMEXP, "run", "--config", "paper", "--out", folder / "paper"
@@ -31,55 +79,7 @@ def study():
         assert np.allclose(ours.dunn, theirs.dunn, rtol=1e-9, atol=0)
 
         run = KMEXP, "run", "--config", "replication", "--out", folder / "replication"
-        yield race_row("`kmexp run`, 80,000 fits", time_process(*run, **cache), peer, 1)
-        report = time_process(KMEXP, "report", folder / "paper", repeats=3, **cache)
-        yield race_row("`kmexp report`, paper", report, peer, 2)
-
-
-def _tables(folder, rows, features=2):
-    """The same labelled points in each format that holds this many rows."""
-    table = pd.DataFrame(blobs(rows, features, 6, overlap=0.5)).add_prefix("x").round(6)
-    table["kind"] = (table.x0 > table.x0.median()).astype(int)
-    writers = {
-        "csv": table.to_csv,
-        "csv.gz": table.to_csv,
-        "parquet": table.to_parquet,
-        "npy": lambda path, index: np.save(path, table.to_records(index=index)),
-        **({"xlsx": table.to_excel} if rows <= 100_000 else {}),
-    }
-    for suffix, write in writers.items():
-        write(folder / f"{rows}x{features}.{suffix}", index=False)
-    return [folder / f"{rows}x{features}.{suffix}" for suffix in writers]
-
-
-def everything_else():
-    def row(*arguments):
-        timing = time_process(KMEXP, *arguments)
-        words = " ".join(word.name if isinstance(word, Path) else word for word in arguments)
-        return {
-            "command": f"`kmexp {words}`",
-            "time": duration(timing.seconds),
-            "peak memory": megabytes(timing.peak_bytes),
-        }
-
-    with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        out = "--out", folder / "out"
-        for config in "paper", "replication":
-            time_process(KMEXP, "run", "--config", config, "--out", folder / config)
-        time_process(KMEXP, "fit", "iris", *out)  # compiles what `run` did not need
-        time_process(KMEXP, "fit", "wine", *out)
-
-        yield row("--help")
-        for config in "paper", "replication":
-            for command in "anova", "claims", "report":
-                yield row(command, folder / config)
-        for figure in "boxplots", "clusters", "voronoi":
-            yield row("plot", figure, folder / "paper")
-        for rows in 1_000, 100_000, 1_000_000:
-            tables = _tables(folder, rows)
-            for table in tables if rows > 1_000 else tables[:1]:
-                yield row("score", table, "--labels", "kind", "--index", "dunn")
-            yield row("fit", tables[0], "--labels", "kind", *out)
-        yield row("plot", "convergence", folder / "out")
-        yield row("fit", _tables(folder, 200_000, 20)[0], "--labels", "kind", *out)
+        yield race_row("`kmexp run`, 80,000 fits", time_process(*run, **cache), peer, 2)
+        for name in "paper", "replication":
+            report = time_process(KMEXP, "report", folder / name, repeats=3, **cache)
+            yield race_row(f"`kmexp report`, {name}", report, peer, 2)

@@ -83,6 +83,17 @@ def time_process(*command, repeats=1, **variables):
     return Timing(statistics.median(times), None, max(peaks))
 
 
+def time_processes(commands, rounds=3):
+    """Each process's median time and greatest memory. They take turns, as in `time_calls`."""
+    runs = {name: [] for name in commands}
+    for name in [*commands] * rounds:
+        runs[name].append(time_process(*commands[name]))
+    return {
+        name: Timing(statistics.median(t.seconds for t in own), None, max(t.peak_bytes for t in own))
+        for name, own in runs.items()
+    }
+
+
 def duration(seconds):
     return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
 
@@ -96,11 +107,14 @@ def race_row(work, ours, peers, target, at_most=False):
     name, theirs = min(peers.items(), key=lambda peer: peer[1].seconds)
     ratio = ours.seconds / theirs.seconds if at_most else theirs.seconds / ours.seconds
     met = ratio <= target if at_most else ratio >= target
+    memory = megabytes(ours.peak_bytes)
+    if ours.peak_bytes and theirs.peak_bytes:
+        memory += f", against {megabytes(theirs.peak_bytes)}"
     return {
         "work": work,
         "kmexp": duration(ours.seconds),
         "against": f"{name}, {duration(theirs.seconds)}",
-        "ratio": f"{ratio:,.{1 if ratio < 100 else 0}f}×" + (" the time" if at_most else ""),
+        "ratio": f"{ratio:,.{2 if ratio < 1 else 1 if ratio < 100 else 0}f}×" + (" the time" if at_most else ""),
         "target": f"{'≤ ' if at_most else ''}{target:,}×" + ("" if met else " **missed**"),
-        "peak memory": megabytes(ours.peak_bytes),
+        "peak memory": memory,
     }
