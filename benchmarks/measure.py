@@ -89,7 +89,9 @@ def time_processes(commands, rounds=3):
     for name in [*commands] * rounds:
         runs[name].append(time_process(*commands[name]))
     return {
-        name: Timing(statistics.median(t.seconds for t in own), None, max(t.peak_bytes for t in own))
+        name: Timing(
+            statistics.median(t.seconds for t in own), None, max(t.peak_bytes for t in own)
+        )
         for name, own in runs.items()
     }
 
@@ -114,7 +116,8 @@ def race_row(work, ours, peers, target, at_most=False):
         "work": work,
         "kmexp": duration(ours.seconds),
         "against": f"{name}, {duration(theirs.seconds)}",
-        "ratio": f"{ratio:,.{2 if ratio < 1 else 1 if ratio < 100 else 0}f}×" + (" the time" if at_most else ""),
+        "ratio": f"{ratio:,.{2 if ratio < 1 else 1 if ratio < 100 else 0}f}×"
+        + (" the time" if at_most else ""),
         "target": f"{'≤ ' if at_most else ''}{target:,}×" + ("" if met else " **missed**"),
         "peak memory": memory,
     }

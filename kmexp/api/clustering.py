@@ -2,12 +2,12 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from kmexp.api.predicting import as_table, assign
+from kmexp.api.new_rows import as_table
+from kmexp.api.predicting import assign
 from kmexp.core.engine.arrays import Ints, reporting_memory
 from kmexp.core.engine.threads import using
 from kmexp.data.preparation import Preparation
@@ -52,6 +52,10 @@ class Clustering:
         The columns that were clustered. A category of a text column reads `column=category`.
     scale, metric : str
         The scaling that was applied, and the distance between rows.
+    sse : float
+        The sum of squared distances from the fitted rows to their centers, after the scaling.
+    indices : dict of str to float or None
+        The Calinski–Harabasz, silhouette, Davies–Bouldin and Dunn indices, or None if undefined.
     agreement : dict of str to float
         The scores `ari`, `nmi` and `centroid_index` against the true classes, if any were named.
     """
@@ -63,6 +67,7 @@ class Clustering:
         self.notes, self.warnings = choice.notes, choice.warnings
         self.sizes, self.features = choice.sizes, choice.features
         self.scale, self.metric = choice.scale, fit.profile.metric
+        self.sse, self.indices = choice.chosen.sse, dict(choice.chosen.indices)
         self.agreement = dict(choice.agreement)
 
     @property
@@ -122,30 +127,36 @@ class Clustering:
         Series or array of int, of shape (rows,)
             As `labels`.
         """
-        predictor = self._fit.predictor
-        source = as_table(rows, predictor)
-        table, found = assign(predictor, source, decimal, threads)
-        return _on_index(for_each_row(table.used, found.labels), index_of(source))
+        columns, index = self._assign(rows, decimal, threads)
+        return _on_index(columns["cluster"], index)
 
     def assign(
         self, rows: TableLike, *, decimal: str | None = None, threads: int | None = None
     ) -> "pd.DataFrame":
-        """As `predict`, but return the columns `cluster`, `distance_to_center` and `far`.
+        """Give each new row its cluster, and say how well it fits there.
 
-        The distance is on the fit's scale and in its metric. A row is far if it lies much farther
-        out than the fitted rows did.
+        The parameters are those of `predict`.
+
+        Returns
+        -------
+        DataFrame of shape (rows, 3)
+            `cluster` is as `predict` gives it. `distance_to_center` is on the fit's scale and in
+            its metric. `far_from_clusters` is True where a row lies much farther out than the
+            fitted rows did.
         """
         import pandas as pd
 
+        return pd.DataFrame(*self._assign(rows, decimal, threads))
+
+    def _assign(
+        self, rows: TableLike, decimal: str | None, threads: int | None
+    ) -> "tuple[dict[str, NDArray[Any]], pd.Index | None]":
         predictor = self._fit.predictor
-        source = as_table(rows, predictor)
-        table, found = assign(predictor, source, decimal, threads)
-        columns = {
-            "cluster": for_each_row(table.used, found.labels),
-            "distance_to_center": for_each_row(table.used, found.distances, np.nan),
-            "far": for_each_row(table.used, found.far, False),
-        }
-        return pd.DataFrame(columns, index_of(source))
+        with using(threads), reporting_memory():
+            source = as_table(rows, predictor.columns)
+            table, added = assign(predictor, source, decimal)
+            columns = {name: for_each_row(table.used, values) for name, values in added.items()}
+        return columns, index_of(source)
 
     def save(
         self, folder: str | PathLike[str], *, force: bool = False, threads: int | None = None
@@ -160,13 +171,20 @@ class Clustering:
             Whether to replace a study, or to write beside other files.
         threads : int, optional
             The most threads to use.
+
+        Notes
+        -----
+        A labels.csv or clusters.csv that was edited is set aside under another name. That, and
+        replacing a fit of other data, is told as a warning of the logger "kmexp".
         """
         from kmexp.report.fit.page import fit_document
 
         folder, choice, profile = as_path(folder), self._fit.choice, self._fit.profile
         with using(threads), reporting_memory():
+            # The report is drawn first, so that a fault or Ctrl-C there replaces nothing.
+            report = document_files(fit_document(choice, profile))
             self._fit.write(folder, {CLUSTERS: csv_file(cluster_columns(choice, profile))}, force)
-            write_files(folder, document_files(fit_document(choice, profile)))
+            write_files(folder, report)
         return folder
 
     def figures(self) -> "dict[str, Figure]":

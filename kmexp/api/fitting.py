@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from kmexp.api.clustering import Clustering, TableLike, as_path, index_of
 from kmexp.core.engine.arrays import reporting_memory
@@ -47,7 +50,7 @@ def fit(
         A row for each thing to cluster. It may hold identifiers, text and blanks.
     k : int, str or iterable of int, optional
         The numbers of clusters to choose from, such as 3, "2..10", range(2, 11) or [2, 4].
-        By default there is no fixed range.
+        By default, or with "auto", there is no fixed range.
     columns : str or sequence of str, optional
         The features. By default they are all the measurements. Text is used as categories.
     exclude : str or sequence of str, optional
@@ -127,19 +130,16 @@ def load(folder: str | PathLike[str], *, threads: int | None = None) -> Clusteri
 
 def folder_for(file: str, out: str | None, force: bool) -> Path:
     """The folder for the fit of a file. One that `save` would refuse is refused now."""
-    folder = (
-        Path("results", Path(Path(file).name.removesuffix(".gz")).stem.strip(".") or "table")
-        if out is None
-        else Path(out)
-    )
+    name = Path(file.removesuffix(".gz")).stem.strip(".") or "table"
+    folder = Path("results", name) if out is None else Path(out)
     check_folder(folder, None, force=force, inputs=[Path(file)])
     return folder
 
 
 def _values_of_k(k: object) -> tuple[int, ...] | None:
-    if k is None:
+    if k is None or (isinstance(k, str) and k == "auto"):
         return None
-    entries = k.split(",") if isinstance(k, str) else k if isinstance(k, Iterable) else [k]
+    entries: Any = k.split(",") if isinstance(k, str) else k if np.iterable(k) else [k]
     if isinstance(k, range) and k.step == 1 and k:
         entries = [f"{k[0]}..{k[-1]}"]  # A huge range is then refused before it is listed.
     words = [str(entry) for entry in entries]
@@ -154,8 +154,9 @@ def _names(columns: object) -> list[str]:
     """One name or several, as text. A DataFrame's columns may be named by numbers."""
     if columns is None:
         return []
-    several = isinstance(columns, Iterable) and not isinstance(columns, str)
-    return [str(name) for name in (columns if several else [columns])]
+    if isinstance(columns, Iterable) and not isinstance(columns, str):
+        return [str(name) for name in columns]
+    return [str(columns)]
 
 
 def _class_column(labels: object, source: object) -> list[str]:

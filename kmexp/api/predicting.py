@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import numpy as np
+from numpy.typing import NDArray
 
 from kmexp.core.engine.arrays import reporting_memory
 from kmexp.core.engine.threads import using
@@ -14,9 +14,8 @@ from kmexp.data.catalogue.sets import resolve
 from kmexp.data.tables.table import Table
 from kmexp.errors import KmexpError
 from kmexp.files import replacing
-from kmexp.selection.model import Assignment
 from kmexp.study.files.ownership import own_files, spare_name
-from kmexp.study.saved_fit.predictor import Predictor, added_columns
+from kmexp.study.saved_fit.predictor import Predictor, predicted_columns
 from kmexp.wording import option
 
 _NOT_CSV = {".arff", ".gz", ".json", ".npy", ".ods", ".parquet", ".tsv", ".xls", ".xlsx", ".zip"}
@@ -36,57 +35,27 @@ def predict_file(
 
     `out` is a path or a binary stream. A different file at that path is set aside, not replaced.
     """
-    from kmexp.study.saved_fit.reading import read_predictor
+    from kmexp.study.saved_fit.reading import read_predictor  # `fit` need not wait for pandas
 
     if isinstance(out, Path):
         _check_out(out, Path(file), folder)
     with using(threads), reporting_memory():
-        table, found = assign(read_predictor(folder), file, decimal)
+        table, added = assign(read_predictor(folder), file, decimal)
         if isinstance(out, Path):
-            _write_losing_nothing(table, found, out)
+            _write_file(table, added, out)
         else:
-            table.write(out, added_columns(found))
+            table.write(out, added)
 
 
 def assign(
-    predictor: Predictor, source: object, decimal: str | None, threads: int | None = None
-) -> tuple[Table, Assignment]:
-    """Read a table as the fitted one was read, assign its rows, and log what is amiss."""
-    with using(threads), reporting_memory():
-        table = predictor.read(resolve(source), decimal)
-        found = predictor.model.assign(table)
+    predictor: Predictor, source: object, decimal: str | None
+) -> tuple[Table, dict[str, NDArray[Any]]]:
+    """Read new rows, and return them with the columns to add. Whatever is amiss is logged."""
+    table = predictor.read(resolve(source), decimal)
+    found = predictor.model.assign(table)
     for note in (*table.notes, *found.notes):
         _log.warning(note)
-    return table, found
-
-
-def as_table(rows: Any, predictor: Predictor) -> object:
-    """New rows in a form that the table reader takes. One row becomes a table of one row."""
-    needed = predictor.columns
-    if hasattr(rows, "to_frame"):  # A Series is a column only if the fit needs no other.
-        is_column = len(needed) == 1 and needed[0] not in map(str, rows.index)
-        return rows.to_frame(needed[0]) if is_column else rows.to_frame().T.infer_objects()
-    if isinstance(rows, Mapping):
-        return _frame(rows if all(np.ndim(cells) for cells in rows.values()) else [rows])
-    if isinstance(rows, list | tuple | np.ndarray) and np.iterable(rows) and len(rows):
-        if isinstance(rows[0], Mapping):
-            return _frame(rows)
-        if len(needed) > 1 and (rows[0] is None or np.isscalar(rows[0])) and not _has_fields(rows):
-            return [list(rows)]
-    return rows
-
-
-def _has_fields(rows: object) -> bool:
-    return isinstance(rows, np.ndarray) and rows.dtype.names is not None
-
-
-def _frame(cells: Any) -> object:
-    import pandas as pd
-
-    try:
-        return pd.DataFrame(cells)
-    except (TypeError, ValueError) as error:
-        raise KmexpError(f"The rows do not form a table: {error}.") from error
+    return table, predicted_columns(found)
 
 
 def _check_out(out: Path, file: Path, folder: Path) -> None:
@@ -100,15 +69,15 @@ def _check_out(out: Path, file: Path, folder: Path) -> None:
             raise KmexpError(f"The labelled rows would replace {path}. {cure}")
 
 
-def _write_losing_nothing(table: Table, found: Assignment, out: Path) -> None:
+def _write_file(table: Table, added: Mapping[str, NDArray[Any]], out: Path) -> None:
     if out.exists() and not out.is_file():  # A pipe or a device is written to, never replaced.
         with out.open("wb") as stream:
-            table.write(stream, added_columns(found))
+            table.write(stream, added)
         return
     out = out.resolve() if out.is_symlink() else out
     try:
         with replacing(out) as new:
-            table.write(new, added_columns(found))
+            table.write(new, added)
             if out.exists() and out.stat().st_size and not filecmp.cmp(out, new, shallow=False):
                 spare = out.rename(out.with_name(spare_name(out.parent, out.name)))
                 _log.warning("The earlier %s is now %s.", out, spare.name)

@@ -18,8 +18,8 @@ def predict(folder: Path, file: str, out: str, decimal: str | None, threads: int
     """Give new rows the clusters of an earlier fit.
 
     DIR is the folder that `kmexp fit` wrote. FILE is any table with the columns that the fit used.
-    Its rows are written as CSV, with `cluster` and `distance_to_center` added. Notes on blanks,
-    unseen categories and far rows go to standard error.
+    Its rows are written as CSV, with `cluster`, `distance_to_center` and `far_from_clusters` added.
+    Notes on blanks, unseen categories and far rows go to standard error.
 
     \b
     Example:

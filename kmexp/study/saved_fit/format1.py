@@ -20,17 +20,22 @@ from kmexp.wording import counted
 if TYPE_CHECKING:
     from kmexp.study.results import Results
 
+_WEAKER_TEST = (
+    "This fit is from an earlier kmexp, which took rings, bands and skewed clouds for groups. "
+    "Fit the table again for a verdict that tells them apart."
+)
+
 
 def read_choice(content: bytes, sample_rows: int | None) -> Choice:
     """The old choice.json, with a verdict that comes from its test against noise."""
     old = json.loads(content)
     index = INDICES[old.get("decided_by", "calinski_harabasz")].title
     how = f"chose k = {old['k']} by {index}" if len(old["candidates"]) > 1 else "was given k"
+    is_noise = old["structure"] is not None and not old["structure"]["clustered"]
     added = {
-        "verdict": GROUPS
-        if old["structure"] is None or old["structure"]["clustered"]
-        else NO_GROUPS,
-        "reason": f"An earlier kmexp {how}, and did not test whether the groups are round.",
+        "verdict": NO_GROUPS if is_noise else GROUPS,
+        "reason": f"An earlier kmexp {how}.",
+        "warnings": old["warnings"] if is_noise else [_WEAKER_TEST, *old["warnings"]],
         "sample_rows": sample_rows if old["estimated"] else None,
     }
     return msgspec.convert(old | added, Choice)
@@ -51,14 +56,15 @@ def predictor(results: "Results", choice: Choice) -> Predictor:
 def with_labels(results: "Results", choice: Choice) -> tuple[Choice, Ints]:
     """The cluster of each of the user's rows, and the choice with a note if that is not known.
 
-    Only labels.csv says which rows were left out. It is believed while it still has the labels.
+    Only labels.csv says which rows were left out. It is believed as long as it divides the other
+    rows as the fit did, even if the user has renamed the clusters.
     """
     labels = results.labels(_chosen_run(results, choice))
     if choice.rows_used == choice.rows_given:
         return choice, labels
     written = _written_labels(results)
-    used = ~np.isnan(written)
-    if len(written) == choice.rows_given and np.array_equal(written[used], labels):
+    used = written >= 0
+    if len(written) == choice.rows_given and np.array_equal(written[used], pd.factorize(labels)[0]):
         return choice, for_each_row(used, labels)
     note = (
         f"The labels skip the {counted(choice.rows_given - choice.rows_used, 'row')} that the fit "
@@ -67,13 +73,13 @@ def with_labels(results: "Results", choice: Choice) -> tuple[Choice, Ints]:
     return replace(choice, notes=(*choice.notes, note)), labels
 
 
-def _written_labels(results: "Results") -> Any:
-    """The `cluster` column of labels.csv, with NaN for a blank. It is empty if it is unreadable."""
+def _written_labels(results: "Results") -> Ints:
+    """The clusters in labels.csv, numbered as they appear, and −1 for a blank."""
     try:
-        column = pd.read_csv(results.folder / LABELS, usecols=["cluster"], dtype="float64")
+        column = pd.read_csv(results.folder / LABELS, usecols=["cluster"], dtype=str)["cluster"]
     except (OSError, ValueError):
-        return np.empty(0)
-    return column["cluster"].to_numpy()
+        return np.empty(0, np.intp)
+    return pd.factorize(column)[0]
 
 
 def _chosen_run(results: "Results", choice: Choice) -> "pd.Series[Any]":

@@ -13,6 +13,8 @@ from kmexp.selection.model import Assignment, Model
 
 MODEL = "model.json"
 
+_BLANKS = {"i": -1, "f": np.nan, "b": False}  # by the kind of array
+
 
 class Predictor(Struct, frozen=True, kw_only=True):
     """A model, and how the table that it was fitted to was read."""
@@ -53,13 +55,18 @@ def read_model(folder: Path) -> Predictor:
     return msgspec.json.decode((folder / MODEL).read_bytes(), type=Predictor)
 
 
-def added_columns(assignment: Assignment) -> dict[str, NDArray[Any]]:
-    """The columns that labels.csv and `kmexp predict` add to the user's rows."""
+def fitted_columns(assignment: Assignment) -> dict[str, NDArray[Any]]:
+    """The columns that labels.csv adds to the user's rows."""
     return {"cluster": assignment.labels, "distance_to_center": assignment.distances}
 
 
-def for_each_row(used: NDArray[np.bool_], values: NDArray[Any], blank: float = -1) -> NDArray[Any]:
-    """The values of the `used` rows among all the user's rows. Any other row gets `blank`."""
-    spread_out = np.full(len(used), blank, values.dtype)
+def predicted_columns(assignment: Assignment) -> dict[str, NDArray[Any]]:
+    """The columns that are added to new rows."""
+    return {**fitted_columns(assignment), "far_from_clusters": assignment.far}
+
+
+def for_each_row(used: NDArray[np.bool_], values: NDArray[Any]) -> NDArray[Any]:
+    """Spread the values of the `used` rows over all rows. The others get −1, NaN or False."""
+    spread_out = np.full(len(used), _BLANKS[values.dtype.kind], values.dtype)
     spread_out[used] = values
     return spread_out

@@ -25,7 +25,7 @@ from kmexp.study.files.manifest import (
     write_json,
 )
 from kmexp.study.records import Run, Setting
-from kmexp.study.saved_fit.predictor import MODEL, Predictor, added_columns, for_each_row
+from kmexp.study.saved_fit.predictor import MODEL, Predictor, fitted_columns, for_each_row
 
 PROFILE = "profile.json"
 LABEL_ARRAY = "labels.npy"  # the clusters again, since the user may edit or remove labels.csv
@@ -62,7 +62,7 @@ class NewFit:
         clustered = Dataset(table.name, selection.points, self.choice.features, classes)
         inputs = [self.source] if self.source else []
         with drafting(folder, self._manifest(), force=force, inputs=inputs) as draft:
-            table.write(draft.folder / LABELS, added_columns(selection.assignment))
+            table.write(draft.folder / LABELS, fitted_columns(selection.assignment))
             draft.add([self._run(candidate) for candidate in self.choice.candidates])
             draft.keep_points({table.name: clustered})
             np.save(draft.folder / LABEL_ARRAY, self.labels.astype("<i4"))
@@ -94,6 +94,8 @@ class NewFit:
         true_k = None if self.classes is None else int(self.classes.max()) + 1
         rows = len(self.selection.points)
         facts = DataFacts(values_checksum(table.values), rows, choice.features, true_k)
+        if (preparation := self.selection.model.preparation).spreads:
+            facts = facts.scaled_by(preparation.scaling)
         return Manifest(command="fit", config=config, data={table.name: facts})
 
     def _run(self, candidate: Candidate) -> Run:
