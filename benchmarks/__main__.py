@@ -6,10 +6,12 @@ from importlib.metadata import version
 
 import click
 
-from benchmarks import commands, library, survey
+from benchmarks import commands, interfaces, library, survey
 from kmexp.core.engine.threads import cores
 
 RACES = {
+    "fit": commands.fit,
+    "interfaces": interfaces.interfaces,
     "study": commands.study,
     "kmeans": library.kmeans,
     "metrics": library.metrics,
@@ -17,7 +19,7 @@ RACES = {
     "indices": library.indices,
     "scaling": library.scaling,
 }
-SURVEYS = {"awkward": survey.awkward_inputs, "commands": commands.everything_else}
+SURVEYS = {"awkward": survey.awkward_inputs}
 PACKAGES = "numba", "numpy", "scikit-learn", "faiss-cpu", "genieclust", "bkmeans"
 
 

@@ -1,6 +1,5 @@
 """Whole `kmexp` processes beside the plain scripts that they replace, start-up included."""
 
-import pickle
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,57 +7,60 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from benchmarks.inputs import embeddings
-from benchmarks.interfaces import TABLE_ROWS, customers, plain_model
+from benchmarks.inputs import blobs, embeddings
 from benchmarks.measure import race_row, time_process, time_processes
 from kmexp.data.catalogue.sets import load
 
 KMEXP = Path(sys.executable).with_name("kmexp")
-BASELINES = Path(__file__).with_name("baselines")
+TABLE_ROWS = 300, 500_000
+GROUPS = 6
+
+
+def customers(rows):
+    """A table with an id, a text column, and 12 measurements in different units."""
+    values = blobs(rows, 12, GROUPS) * np.geomspace(1, 1000, 12)
+    regions = np.random.default_rng(rows).choice(["north", "south", "east", "west"], rows)
+    table = pd.DataFrame(values.round(3)).add_prefix("measure")
+    table.insert(0, "id", np.arange(1, rows + 1))
+    table.insert(1, "region", regions)
+    return table
+
+
+def baseline(name, *arguments):
+    """The command that runs one of the plain scripts."""
+    return sys.executable, "-m", f"benchmarks.baselines.{name}", *arguments
+
+
+def race_processes(work, ours, peer, theirs, target, rounds=3, **aims):
+    """The row for two commands. Ours is first run untimed, so that its kernels are compiled."""
+    time_process(*ours)
+    peers = time_processes({"ours": ours, peer: theirs}, rounds)
+    return race_row(work, peers.pop("ours"), peers, target, **aims)
 
 
 def fit():
     """`kmexp fit` with no options, report included, against the plain fit."""
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        small, large = (_saved(customers(rows), folder) for rows in TABLE_ROWS)
-        np.save(folder / "embeddings.npy", matrix := embeddings())
+        small, large, wide = folder / "small.csv", folder / "large.csv", folder / "wide.npy"
+        for path, rows in zip((small, large), TABLE_ROWS, strict=True):
+            customers(rows).to_csv(path, index=False)
+        np.save(wide, matrix := embeddings())
 
         def commands(table):
-            plain = sys.executable, BASELINES / "plain_fit.py", table, folder / "plain.csv"
-            return {"ours": (KMEXP, "fit", table, "--out", folder / "out"), "the plain fit": plain}
+            ours = KMEXP, "fit", table, "--out", folder / table.stem
+            return ours, "the plain fit", baseline("plain_fit", table, folder / "plain.csv")
 
-        for table, words, target in [
-            (large, f"CSV of {TABLE_ROWS[1]:,} × 12 with an id and a text column", 3),
-            (folder / "embeddings.npy", "{:,} × {} embeddings in npy".format(*matrix.shape), 3),
-            (small, f"CSV of {TABLE_ROWS[0]} × 12", 1),
-        ]:
-            time_process(*commands(table)["ours"])  # It compiles what this table needs.
-            peers = time_processes(commands(table))
-            yield race_row(f"`kmexp fit`, {words}", peers.pop("ours"), peers, target)
-        first = time_process(*commands(small)["ours"], NUMBA_CACHE_DIR=str(folder / "kernels"))
-        yield race_row("… the first after installing, with compilation", first, peers, 0.25)
+        work = f"`kmexp fit`, CSV of {TABLE_ROWS[1]:,} × 12 with an id and a text column"
+        yield race_processes(work, *commands(large), 3, no_more_memory=True)
+        work = "`kmexp fit`, {:,} × {} embeddings in npy".format(*matrix.shape)
+        yield race_processes(work, *commands(wide), 3)
+        yield race_processes(f"`kmexp fit`, CSV of {TABLE_ROWS[0]} × 12", *commands(small), 1)
 
-
-def predict():
-    """`kmexp predict` against a script that applies a pickled scikit-learn pipeline."""
-    with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        fitted, out = customers(TABLE_ROWS[0]), folder / "out.csv"
-        time_process(KMEXP, "fit", _saved(fitted, folder), "--out", folder / "fit")
-        (folder / "model").write_bytes(pickle.dumps(plain_model(fitted)))
-        for rows in TABLE_ROWS:
-            table = _saved(customers(rows), folder)
-            ours = KMEXP, "predict", folder / "fit", table, "--out", out
-            plain = sys.executable, BASELINES / "plain_predict.py", folder / "model", table, out
-            peers = time_processes({"the plain script": plain, "ours": ours})
-            yield race_row(f"`kmexp predict`, CSV of {rows:,} × 12", peers.pop("ours"), peers, 1)
-
-
-def _saved(table, folder):
-    path = folder / f"customers{len(table)}.csv"
-    table.to_csv(path, index=False)
-    return path
+        ours, peer, theirs = commands(small)
+        caches = {name: str(folder / name) for name in ("NUMBA_CACHE_DIR", "MPLCONFIGDIR")}
+        first, plain = time_process(*ours, **caches), time_process(*theirs, repeats=3)
+        yield race_row("… the first after installing, with compilation", first, {peer: plain}, 0.25)
 
 
 def study():
@@ -67,8 +69,7 @@ def study():
         folder = Path(scratch)
         for name in "s1", "s2", "s3", "s4":
             np.savetxt(folder / f"{name}.txt", load(name).points, "%d")
-        script = BASELINES / "plain_study.py"
-        plain = time_process(sys.executable, script, folder, folder / "plain.csv")
+        plain = time_process(*baseline("plain_study", folder, folder / "plain.csv"))
         peer, cache = {"the plain study": plain}, {"NUMBA_CACHE_DIR": str(folder / "kernels")}
 
         run = KMEXP, "run", "--config", "paper", "--out", folder / "paper"

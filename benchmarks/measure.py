@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import tracemalloc
+from pathlib import Path
 from typing import Any, NamedTuple
 
 _ROUNDS = 5
@@ -72,6 +73,7 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 def time_process(*command, repeats=1, **variables):
     """The median time and the greatest resident memory of a whole process."""
     arguments = [sys.executable, "-c", _MEASURE, *map(str, command)]
+    variables |= {"PYTHONPATH": str(Path(__file__).parents[1])}  # where the baselines are
     times, peaks = [], []
     for _ in range(repeats):
         done = subprocess.run(arguments, env=os.environ | variables, capture_output=True, text=True)
@@ -104,20 +106,23 @@ def megabytes(count):
     return "" if count is None else f"{count / 1e6:,.{1 if count < 1e7 else 0}f} MB"
 
 
-def race_row(work, ours, peers, target, at_most=False):
+def race_row(work, ours, peers, target, at_most=False, no_more_memory=False):
     """How many times faster we are than the fastest peer or, with `at_most`, how many slower."""
     name, theirs = min(peers.items(), key=lambda peer: peer[1].seconds)
     ratio = ours.seconds / theirs.seconds if at_most else theirs.seconds / ours.seconds
     met = ratio <= target if at_most else ratio >= target
+    aim = f"{'≤ ' if at_most else ''}{target:,}×"
+    if no_more_memory:
+        met, aim = met and ours.peak_bytes <= theirs.peak_bytes, f"{aim}, in no more memory"
     memory = megabytes(ours.peak_bytes)
     if ours.peak_bytes and theirs.peak_bytes:
         memory += f", against {megabytes(theirs.peak_bytes)}"
+    decimals = 2 if ratio < 1 else 1 if ratio < 100 else 0
     return {
         "work": work,
         "kmexp": duration(ours.seconds),
         "against": f"{name}, {duration(theirs.seconds)}",
-        "ratio": f"{ratio:,.{2 if ratio < 1 else 1 if ratio < 100 else 0}f}×"
-        + (" the time" if at_most else ""),
-        "target": f"{'≤ ' if at_most else ''}{target:,}×" + ("" if met else " **missed**"),
+        "ratio": f"{ratio:,.{decimals}f}×" + (" the time" if at_most else ""),
+        "target": aim if met else f"{aim} **missed**",
         "peak memory": memory,
     }
