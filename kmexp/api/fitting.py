@@ -82,7 +82,7 @@ def fit(
     Clustering
         The labels, the centers, the verdict and the evidence.
     """
-    options = Options(
+    options = _options(
         k=_values_of_k(k),
         scale=scale,
         metric=metric,
@@ -134,6 +134,13 @@ def folder_for(file: str, out: str | None, force: bool) -> Path:
     folder = Path("results", name) if out is None else Path(out)
     check_folder(folder, None, force=force, inputs=[Path(file)])
     return folder
+
+
+def _options(**given: Any) -> Options:
+    """NumPy's numbers and strings become Python's, since the options are saved as JSON."""
+    return Options(
+        **{key: v.item() if isinstance(v, np.generic) else v for key, v in given.items()}
+    )
 
 
 def _values_of_k(k: object) -> tuple[int, ...] | None:

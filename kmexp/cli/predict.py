@@ -1,5 +1,6 @@
 """`kmexp predict`."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -28,7 +29,8 @@ def predict(folder: Path, file: str, out: str, decimal: str | None, threads: int
     with lasting_imports():
         from kmexp.api.predicting import predict_file
 
-    target = click.get_binary_stream("stdout") if out == "-" else Path(out)
+    target = sys.stdout.buffer if out == "-" else Path(out)
     predict_file(folder, file, target, decimal=decimal, threads=threads)
+    sys.stdout.flush()  # click ends quietly on a closed pipe, and Python at its exit does not
     if out != "-":
         click.echo(f"Wrote {out}.", err=True)

@@ -93,8 +93,9 @@ class NewFit:
         )
         true_k = None if self.classes is None else int(self.classes.max()) + 1
         rows = len(self.selection.points)
-        facts = DataFacts(values_checksum(table.values), rows, choice.features, true_k)
-        if (preparation := self.selection.model.preparation).spreads:
+        preparation = self.selection.model.preparation
+        facts = DataFacts(values_checksum(preparation.encode(table)), rows, choice.features, true_k)
+        if preparation.spreads:
             facts = facts.scaled_by(preparation.scaling)
         return Manifest(command="fit", config=config, data={table.name: facts})
 

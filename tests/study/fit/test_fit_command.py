@@ -37,19 +37,19 @@ def test_the_command_prints_json_and_writes_labels(cli, blobs):
     assert rows["distance_to_center"].to_numpy() == pytest.approx(np.hypot(*offsets.T), rel=1e-5)
 
 
-def test_the_command_and_the_library_write_the_same_folder(cli, shop, contents):
-    words = "-k", 4, "--exclude", "visits", "--init", "random", "--runs", 2, "--seed", 3
-    result = cli("fit", "shop.csv", *words, "--center", "median", "--metric", "manhattan")
+def test_the_command_and_the_library_write_the_same_folder(cli, blobs, contents):
+    words = "-k", 3, "--exclude", "kind", "--init", "random", "--runs", 2, "--seed", 3
+    result = cli("fit", "blobs.csv", *words, "--center", "median", "--metric", "manhattan")
     options = {"init": "random", "runs": 2, "seed": 3, "center": "median", "metric": "manhattan"}
-    found = kmexp.fit("shop.csv", 4, exclude="visits", **options)
-    assert contents(found.save("mine")) == contents(Path("results/shop"))
+    found = kmexp.fit("blobs.csv", 3, exclude="kind", **options)
+    assert contents(found.save("mine")) == contents(Path("results/blobs"))
     assert result.stdout.splitlines()[0] == str(found).splitlines()[0]
 
 
 def test_clusters_csv_has_a_row_for_each_cluster(cli, shop):
     cli("fit", "shop.csv")
     clusters = pd.read_csv("results/shop/clusters.csv")
-    assert clusters[["cluster", "rows"]].to_numpy().tolist() == [[0, 60], [1, 40], [2, 20]]
+    assert clusters[["cluster", "size"]].to_numpy().tolist() == [[0, 60], [1, 40], [2, 20]]
     incomes = shop.groupby("kind")["income"].mean()[["student", "banker", "retired"]]
     assert clusters["income"].tolist() == pytest.approx(incomes.tolist())
 
@@ -77,7 +77,7 @@ def test_estimates_are_marked_everywhere():
     points = np.random.RandomState(0).normal(size=(20_000, 6)) + np.arange(20_000)[:, None] % 2 * 9
     found = kmexp.fit(points, 2)
     assert "silhouette" in found.to_dict()["estimated"]
-    assert "estimated" in str(found)
+    assert "sample" in str(found)
     notes = pd.read_csv(found.save("out") / "runs.csv")["note"]
     assert notes.str.contains("silhouette: estimated").all()
 

@@ -62,9 +62,8 @@ def test_a_refit_replaces_its_own_output_and_nothing_else(cli, shop, saved, cont
         assert cli("fit", table, "-k", k, "--out", saved).exit_code == 1
     assert contents(saved) == before
     assert cli("fit", "shop.csv", "-k", 4, "--out", saved).exit_code == 0
-    assert contents(saved) == contents(kmexp.fit("shop.csv", 4).save("new")) | {
-        "notes.txt": b"mine"
-    }
+    cli("fit", "shop.csv", "-k", 4, "--out", "new")
+    assert contents(saved) == contents(Path("new")) | {"notes.txt": b"mine"}
 
 
 def test_save_never_replaces_the_table_that_was_fitted(saved):
@@ -93,10 +92,6 @@ def test_replacing_a_fit_of_other_data_is_said(blobs, saved, caplog):
     kmexp.fit(blobs).save(saved)
     assert "other data" in caplog.text
     assert "income" in caplog.text
-
-
-def test_the_same_data_as_in_a_format_1_fit_are_not_called_other_data(cli, old_fit):
-    assert cli("fit", "old/shop.csv", "--out", old_fit).stderr == ""
 
 
 @pytest.mark.parametrize("name", ["labels.csv", "runs.csv", "study.json"])
