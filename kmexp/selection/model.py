@@ -15,7 +15,6 @@ from kmexp.core.geometry.metrics import METRICS, NoDirection
 from kmexp.data.preparation import Preparation
 from kmexp.data.scaling import Mask
 from kmexp.errors import KmexpError
-from kmexp.selection.nearest import nearest
 from kmexp.wording import counted, listing
 
 if TYPE_CHECKING:
@@ -96,7 +95,7 @@ class Model(Struct, frozen=True, kw_only=True):
         return Assignment(labels, distances, distances > np.array(self.limits)[labels])
 
     def _nearest(self, points: Floats, centers: Floats) -> tuple[Ints, Floats]:
-        found = nearest(points, centers, self.metric)
+        found = METRICS[self.metric].nearest(points, centers)
         return found.labels, found.distances
 
     def _nearest_with_blanks(self, points: Floats) -> tuple[Ints, Floats]:

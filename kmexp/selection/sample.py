@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from kmexp.core.engine.arrays import Floats, Ints
+from kmexp.core.geometry.metrics import METRICS
 from kmexp.core.geometry.space import Space
 from kmexp.core.kmeans.fit import fit_kmeans
 from kmexp.data.scaling import Mask, scaling_for
 from kmexp.selection.draws import some_of
-from kmexp.selection.nearest import nearest
 from kmexp.selection.wild import FEWEST_IN_A_GROUP
 
 _MOST_ROWS, _FEWEST_ROWS = 10_000, 2_500  # in two features, and in many
@@ -38,6 +38,7 @@ def _far_groups(points: Floats, drawn: Ints) -> list[Ints]:
     """The groups that lie far from the drawn rows, with few rows in between."""
     cells, sizes = _cells(points[drawn], _CELLS)
     cells = cells[sizes >= 2 * FEWEST_IN_A_GROUP]
+    nearest = METRICS["euclidean"].nearest
     distances = nearest(points, cells).distances
     far = np.flatnonzero(distances > _FAR * np.sort(distances[drawn])[int(0.99 * len(drawn))])
     if len(far) < FEWEST_IN_A_GROUP:

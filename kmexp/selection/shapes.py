@@ -9,7 +9,6 @@ import numpy as np
 from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.core.geometry.means import cluster_means
 from kmexp.core.geometry.metrics import METRICS
-from kmexp.selection.nearest import nearest
 
 _MOST_ROWS = 1500
 _NEIGHBOURS = 10
@@ -55,7 +54,7 @@ def _components(count: int, first: Ints, second: Ints) -> Ints:
 
 def _not_round(points: Floats, parts: Ints) -> bool:
     """Whether many rows lie nearer to the middle of another part than to that of their own."""
-    found = nearest(points, cluster_means(points, parts)).labels
+    found = METRICS["euclidean"].nearest(points, cluster_means(points, parts)).labels
     return bool((found != parts).mean() > _NOTICEABLE)
 
 

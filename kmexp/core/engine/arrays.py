@@ -12,6 +12,7 @@ from kmexp.errors import OUT_OF_MEMORY, KmexpError
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
+Points = NDArray[np.float64 | np.float32]  # kernels widen float32 values as they read them
 
 _CACHE_LINE = 8  # in float64 values
 

@@ -23,9 +23,7 @@ _SOURCE_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)
 
 @cache
 def _announce_compiling() -> None:
-    logging.getLogger(__name__).info(
-        "Compiling for this processor. This is done only once."
-    )
+    logging.getLogger(__name__).info("Compiling for this processor. This is done only once.")
 
 
 class _KernelCache(FunctionCache):  # type: ignore[misc]

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.cgutils import unpack_tuple
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH_BITS = 4
@@ -45,13 +46,15 @@ def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     return _shuffle(builder, first, [0] * WIDTH)
 
 
-def _call(builder: Any, name: str, returns: Any, *values: Any) -> Any:
+def call_llvm(builder: Any, name: str, returns: Any, *values: Any) -> Any:
     kind = ir.FunctionType(returns, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
 
 def _llvm(name: str) -> Callable[..., Any]:
-    return lambda builder, *vectors: _call(builder, f"llvm.{name}.v{WIDTH}f64", _VECTOR, *vectors)
+    return lambda builder, *vectors: call_llvm(
+        builder, f"llvm.{name}.v{WIDTH}f64", _VECTOR, *vectors
+    )
 
 
 def _comparison(sign: str) -> Callable[..., Any]:
@@ -142,9 +145,9 @@ def _where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
     return _LANES(types.int64, chosen, other), lower
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+def address_of(context: Any, builder: Any, kind: Any, array: Any, place: Any) -> Any:
+    """Emit the address of `array[place]`, where `place` holds one value for each axis."""
     fields = context.make_array(kind)(context, builder, array)
-    place = cgutils.unpack_tuple(builder, index)
     return cgutils.get_item_pointer(context, builder, kind, fields, place)
 
 
@@ -156,10 +159,12 @@ def _load(_: Any, array: Any, index: Any, mask: Any = None) -> Any:
     """The floats from `array[index]` on. Lanes outside `mask` are not read, and hold 0."""
 
     def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        address = _address(context, builder, array, *values[:2])
+        address = address_of(context, builder, array, values[0], unpack_tuple(builder, values[1]))
         flags = _flags(builder, values[2] if isinstance(mask, types.Integer) else _INT64(ALL_LANES))
-        name = f"llvm.masked.load.v{WIDTH}f64.p0"
-        return _call(builder, name, _VECTOR, address, _INT32(8), flags, _VECTOR(None))
+        bits, kind = array.dtype.bitwidth, ir.VectorType(context.get_data_type(array.dtype), WIDTH)
+        name = f"llvm.masked.load.v{WIDTH}f{bits}.p0"
+        loaded = call_llvm(builder, name, kind, address, _INT32(bits // 8), flags, kind(None))
+        return loaded if kind == _VECTOR else builder.fpext(loaded, _VECTOR)
 
     return _LANES(array, _index_into(array), mask or types.none), lower
 
@@ -168,10 +173,10 @@ def _store(_: Any, array: Any, index: Any, lanes: Any, mask: Any = None) -> Any:
     """Write the lanes of `mask`, by default all, from `array[index]` on."""
 
     def lower(context: Any, builder: Any, _: Any, values: Any) -> None:
-        address = _address(context, builder, array, *values[:2])
+        address = address_of(context, builder, array, values[0], unpack_tuple(builder, values[1]))
         flags = _flags(builder, values[3] if isinstance(mask, types.Integer) else _INT64(ALL_LANES))
         name = f"llvm.masked.store.v{WIDTH}f64.p0"
-        _call(builder, name, ir.VoidType(), values[2], address, _INT32(8), flags)
+        call_llvm(builder, name, ir.VoidType(), values[2], address, _INT32(8), flags)
 
     return types.none(array, _index_into(array), lanes, mask or types.none), lower
 

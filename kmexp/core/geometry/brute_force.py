@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kmexp.core.engine.arrays import Floats, Ints
+from kmexp.core.engine.arrays import Floats, Ints, Points
 from kmexp.core.engine.compiling import inlined, kernel
 from kmexp.core.engine.threads import ranges, spread
 from kmexp.core.engine.vectors import (
@@ -13,12 +13,16 @@ from kmexp.core.engine.vectors import (
     broadcast,
     first_lanes,
     load,
+    lowest_lane,
     maximum,
     minimum,
     store,
     where,
 )
 from kmexp.core.geometry.distances import finish, from_rows, to_block
+from kmexp.core.geometry.tree import as_blocks
+
+_COPYING_COST = 16  # putting a point into a block takes about as long as this many distances
 
 
 class Nearest(NamedTuple):
@@ -44,7 +48,25 @@ def nearest_centers(formula: int, blocks: Floats, count: int, centers: Floats) -
     return Nearest(labels.astype(np.intp), distances, runners_up)
 
 
-def to_own_center(formula: int, points: Floats, labels: Ints | Floats, centers: Floats) -> Floats:
+def nearest_by_brute_force(formula: int, points: Points, centers: Floats) -> tuple[Ints, Floats]:
+    """Return the number of each point's nearest center, and the distance to it.
+
+    The points are put into blocks a few at a time, so no copy of them all is made.
+    """
+    labels, distances = np.empty(len(points), np.intp), np.empty(len(points))
+
+    def run(task: tuple[int, int]) -> None:
+        rows = slice(*task)
+        some = np.require(points[rows], np.float64, ["C", "A", "W", "E"])
+        labels[rows], distances[rows], _ = nearest_centers(
+            formula, as_blocks(some), len(some), centers
+        )
+
+    spread(run, ranges(len(points), (len(centers) + _COPYING_COST) * points.shape[1]))
+    return labels, distances
+
+
+def to_own_center(formula: int, points: Points, labels: Ints | Floats, centers: Floats) -> Floats:
     """Two rows: each point's reduced distance, and its distance, to the center of its label."""
     found, labels = np.empty((2, len(points))), labels.astype(np.float64, copy=False)
     tasks = ranges(len(points), 2 * max(WIDTH, points.shape[1]))
@@ -75,6 +97,31 @@ def nearest_in_block(
     return labels, best, second
 
 
+@inlined
+def break_ties(
+    formula: int,
+    points: Points,
+    first: int,
+    tied: int,
+    centers: Floats,
+    room: Floats,
+    labels: Lanes,
+) -> Lanes:
+    """Return `labels`, with brute force's in the `tied` lanes of the points from row `first` on.
+
+    Its sums and roots may round otherwise than a faster method's. `room` is a block to work in.
+    """
+    if not tied:
+        return labels
+    waiting = tied
+    while waiting:
+        lane = lowest_lane(waiting)
+        for feature in range(points.shape[1]):
+            room[0, feature, lane] = points[first + lane, feature]
+        waiting &= waiting - 1
+    return where(tied, nearest_in_block(formula, centers, room, 0)[0], labels)
+
+
 @kernel
 def _fill_nearest(
     formula: int, blocks: Floats, centers: Floats, found: Floats, start: int, end: int
@@ -89,7 +136,7 @@ def _fill_nearest(
 @kernel
 def _fill_own(
     formula: int,
-    points: Floats,
+    points: Points,
     labels: Floats,
     centers: Floats,
     found: Floats,

@@ -7,7 +7,7 @@ and farthest corners of two boxes bound every distance between them.
 
 import numpy as np
 
-from kmexp.core.engine.arrays import Floats
+from kmexp.core.engine.arrays import Floats, Points
 from kmexp.core.engine.compiling import inlined
 from kmexp.core.engine.vectors import (
     ALL_LANES,
@@ -73,7 +73,7 @@ def to_block(formula: int, points: Floats, row: int, blocks: Floats, block: int)
 
 @inlined
 def from_rows(
-    formula: int, points: Floats, first: int, mask: int, centers: Floats, labels: Lanes
+    formula: int, points: Points, first: int, mask: int, centers: Floats, labels: Lanes
 ) -> Lanes:
     """Reduced distances from rows `first` + lane to the centers that `labels` name.
 
@@ -98,7 +98,7 @@ def from_rows(
 
 @inlined
 def _four_pairs(
-    formula: int, points: Floats, first: int, centers: Floats, labels: Lanes, lanes: tuple[int, ...]
+    formula: int, points: Points, first: int, centers: Floats, labels: Lanes, lanes: tuple[int, ...]
 ) -> tuple[Lanes, ...]:
     """Their terms, combined as far as one value for each of 16 interleaved sets of features."""
 

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kmexp.core.engine.arrays import Floats
+from kmexp.core.engine.arrays import Floats, Points
 from kmexp.core.engine.compiling import kernel
+from kmexp.core.engine.threads import ranges, spread
 from kmexp.core.engine.vectors import (
     WIDTH,
     broadcast,
@@ -29,14 +30,21 @@ class Extent(NamedTuple):
     smallest: float  # magnitude, zeros aside
 
 
-def extent_of(points: Floats) -> Extent:
-    low, high = points[0].copy(), points[0].copy()
-    smallest = _scan(points, low, high)
+def extent_of(points: Points) -> Extent:
+    """Return the extent of points of shape (rows, features), of which there is at least one."""
+
+    def scan(task: tuple[int, int]) -> tuple[Floats, Floats, float]:
+        low, high = points[0].astype(np.float64), points[0].astype(np.float64)
+        return low, high, _scan(points[slice(*task)], low, high)
+
+    (low, high, smallest), *others = spread(scan, ranges(len(points), 4 * points.shape[1]))
+    for lows, highs, small in others:
+        low, high, smallest = np.minimum(low, lows), np.maximum(high, highs), min(smallest, small)
     return Extent(low, high, float(max(high.max(), -low.min())), smallest)
 
 
 @kernel
-def _scan(points: Floats, low: Floats, high: Floats) -> float:
+def _scan(points: Points, low: Floats, high: Floats) -> float:
     rows, features = points.shape
     smallest = broadcast(np.inf)
     for start in range(0, rows, _ROWS_AT_ONCE):

@@ -12,7 +12,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kmexp.core.engine.arrays import Floats, Ints, aligned_zeros
+from kmexp.core.engine.arrays import Floats, Ints, Points, aligned_zeros
 from kmexp.core.engine.compiling import inlined, kernel
 from kmexp.core.engine.vectors import (
     ALL_LANES,
@@ -80,7 +80,7 @@ def _fill_means(
 
 @inlined
 def move_row(
-    points: Floats, row: int, rounders: Floats, sums: Floats, part: int, old: int, new: int
+    points: Points, row: int, rounders: Floats, sums: Floats, part: int, old: int, new: int
 ) -> None:
     """Subtract a point from the sums of cluster `old`, and add it to those of `new`."""
     first = 0

@@ -2,14 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from kmexp.core.engine.arrays import Floats
+from kmexp.core.engine.arrays import Floats, Ints, Points
 from kmexp.core.geometry import distances
-from kmexp.core.geometry.brute_force import distance_table
+from kmexp.core.geometry.brute_force import distance_table, nearest_by_brute_force
+from kmexp.core.geometry.screen import nearest_by_screen
 from kmexp.core.geometry.tree import as_blocks
 from kmexp.errors import KmexpError, unknown_name
+
+Rows = TypeVar("Rows", bound=Points)
+
+_FEWEST_SCREENED_FEATURES = 32  # with fewer, rounding a point for one look costs more than it saves
+
+
+class Assigned(NamedTuple):
+    """Each point's nearest center and its distance, both of shape (rows,)."""
+
+    labels: Ints
+    distances: Floats
 
 
 class NoDirection(KmexpError):
@@ -39,11 +53,11 @@ class Metric:
     # Applied to points first. Centers, which are means of such rows, do not get it again.
     prepare: Callable[[Floats], Floats] = np.asarray
 
-    def embed(self, points: Floats) -> Floats:
+    def embed(self, points: Rows) -> Rows | Floats:
         """The points as they are clustered: rows of unit length if the metric has a profile."""
         if self.profile is None:
             return points
-        rows = _unit_length(self.profile(self.prepare(points)))
+        rows = _unit_length(self.profile(self.prepare(np.asarray(points, np.float64))))
         if (blank := np.isnan(rows[:, 0])).any():
             raise NoDirection(self.name, int(blank.argmax()))
         return rows
@@ -56,6 +70,22 @@ class Metric:
         # Points that cancel out have no mean direction, and cost the same in any.
         rows[np.isnan(rows[:, 0])] = self.embed(np.eye(1, centers.shape[1]))
         return rows
+
+    def nearest(self, points: ArrayLike, centers: ArrayLike) -> Assigned:
+        """Find each point's nearest center exactly, the lowest-numbered on a tie.
+
+        `points` has shape (rows, features), and is embedded here. `centers` has shape
+        (k, features), as a fit returns them. Both must be finite.
+        """
+        aims = self.aim(np.array(centers, np.float64, order="C"))
+        rows = np.asarray(points)
+        compact = rows.dtype == np.float32 and self.profile is None
+        rows = self.embed(rows if compact else np.asarray(rows, np.float64))
+        features = aims.shape[1]
+        if self.formula <= distances.ANGULAR and features >= _FEWEST_SCREENED_FEATURES:
+            rows = np.require(rows, requirements=["C", "A", "W", "E"])
+            return Assigned(*nearest_by_screen(self.formula, rows, aims))
+        return Assigned(*nearest_by_brute_force(self.formula, rows, aims))
 
     def pairwise(self, a: Floats, b: Floats) -> Floats:
         """The distance between each row of `a` and each of `b`: embedded points, or centers."""

@@ -1,10 +1,9 @@
 """Points under a metric, with the preparation that all fits and indices on them share."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
-from kmexp.core.engine.arrays import Floats, Ints
+from kmexp.core.engine.arrays import Floats, Ints, Points
 from kmexp.core.engine.lazy import lazy
 from kmexp.core.geometry.brute_force import Nearest, nearest_centers
 from kmexp.core.geometry.distances import CANBERRA
@@ -12,8 +11,9 @@ from kmexp.core.geometry.extent import Extent, extent_of
 from kmexp.core.geometry.hilbert_order import hilbert_order
 from kmexp.core.geometry.means import rounders_for
 from kmexp.core.geometry.metrics import metric_named
+from kmexp.core.geometry.screen import Rounded, round_points
 from kmexp.core.geometry.tree import Tree, as_blocks, tree_over
-from kmexp.core.geometry.validate import as_points, require_measurable
+from kmexp.core.geometry.validate import as_compact_points, require_measurable
 from kmexp.errors import KmexpError
 
 # With more features than this, the triangle inequality assigns points faster than boxes do.
@@ -27,25 +27,34 @@ class Space:
     among the caller's.
     """
 
-    def __init__(self, points: Any, metric: str) -> None:
+    def __init__(self, points: ArrayLike, metric: str) -> None:
         self.metric = metric_named(metric)
-        given, extent = as_points(points)
+        given, extent = as_compact_points(points)
         embedded = self.metric.embed(given)
         self._hold(embedded, extent if embedded is given else extent_of(embedded))
         require_measurable(self.extent)
 
-    def _hold(self, points: Floats, extent: Extent) -> None:
-        self.points, self.extent = points, extent
-        self.size, self.features = map(int, self.points.shape)
+    def _hold(self, points: Points, extent: Extent) -> None:
+        self._held, self.extent = points, extent
+        self.size, self.features = map(int, points.shape)
         self.boxed = self.features <= MOST_BOXED_FEATURES
         self._known_distinct = 1
 
     def subset(self, rows: Ints) -> "Space":
         """Return the space of these rows, which may repeat but must not be empty."""
-        subset, points = Space.__new__(Space), self.points.take(rows, axis=0)
+        subset, points = Space.__new__(Space), self._held.take(rows, axis=0)
         subset.metric = self.metric
         subset._hold(points, extent_of(points))
         return subset
+
+    @lazy
+    def points(self) -> Floats:
+        """The embedded points by row. If they came as float32, this makes a copy."""
+        return np.asarray(self._held, np.float64)
+
+    def take(self, rows: ArrayLike) -> Floats:
+        """Return the embedded points in these rows."""
+        return np.asarray(self._held.take(np.asarray(rows), axis=0), np.float64)
 
     @lazy
     def spatial_order(self) -> Ints:
@@ -58,8 +67,14 @@ class Space:
         return self.spatial_order if self.boxed else np.arange(self.size)
 
     @lazy
-    def arranged(self) -> Floats:
-        return self.points.take(self.rows, axis=0) if self.boxed else self.points
+    def arranged(self) -> Points:
+        """The embedded points by position."""
+        return self.take(self.rows) if self.boxed else self._held
+
+    @lazy
+    def rounded(self) -> Rounded:
+        """The arranged points, rounded for the screen."""
+        return round_points(self.arranged)
 
     @lazy
     def blocks(self) -> Floats:
@@ -98,7 +113,7 @@ class Space:
         start = 0
         while len(found) < count and start < len(rows):
             batch = rows[start : start + max(count, min(start, 4096))]
-            for row, point in zip(batch.tolist(), self.points.take(batch, 0).tolist(), strict=True):
+            for row, point in zip(batch.tolist(), self.take(batch).tolist(), strict=True):
                 found.setdefault(tuple(point), row)
             start += len(batch)
         return list(found.values())[:count]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kmexp.core.engine.arrays import Floats, Ints, aligned_zeros
+from kmexp.core.engine.arrays import Floats, Ints, Points, aligned_zeros
 from kmexp.core.engine.compiling import brief_kernel, inlined, kernel
 from kmexp.core.engine.threads import ranges, spread
 from kmexp.core.engine.vectors import WIDTH, WIDTH_BITS, greatest, least, load
@@ -25,7 +25,7 @@ def block_count(points: int) -> int:
     return -(-points // WIDTH)
 
 
-def as_blocks(points: Floats, rows: Ints | None = None) -> Floats:
+def as_blocks(points: Points, rows: Ints | None = None) -> Floats:
     """The given rows, by default all, in blocks. The last block repeats its last point."""
     rows = np.arange(len(points)) if rows is None else rows
     blocks = aligned_zeros(block_count(len(rows)), points.shape[1], WIDTH)
@@ -46,13 +46,13 @@ def tree_over(blocks: Floats) -> Tree:
 
 
 @kernel
-def _fill_blocks(points: Floats, rows: Ints, blocks: Floats, start: int, end: int) -> None:
+def _fill_blocks(points: Points, rows: Ints, blocks: Floats, start: int, end: int) -> None:
     for block in range(start, end):
         copy_block(points, rows, block, blocks, block)
 
 
 @inlined
-def copy_block(points: Floats, rows: Ints, block: int, blocks: Floats, place: int) -> None:
+def copy_block(points: Points, rows: Ints, block: int, blocks: Floats, place: int) -> None:
     for feature in range(points.shape[1]):
         for lane in range(WIDTH):
             row = rows[min(block * WIDTH + lane, rows.shape[0] - 1)]

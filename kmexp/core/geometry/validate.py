@@ -5,22 +5,32 @@ from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from kmexp.core.engine.arrays import Floats
+from kmexp.core.engine.arrays import Floats, Points
 from kmexp.core.geometry.extent import Extent, extent_of
 from kmexp.errors import KmexpError
 from kmexp.limits import MAX_FEATURES, MAX_ROWS, check_limit
 
 _NARROWEST_SPAN = 1e-152
+_FEWEST_COMPACT_FEATURES = 32  # with fewer, a copy is not worth compiling each kernel again
 
 
-def as_points(values: Any, what: str = "points") -> tuple[Floats, Extent]:
-    """Finite float64 rows in C order, and their extent. A flat sequence is one feature."""
+def as_points(values: ArrayLike, what: str = "points") -> tuple[Floats, Extent]:
+    """Return finite float64 rows in C order, and their extent. A flat sequence is one feature."""
+    points, extent = as_compact_points(values, what)
+    return np.asarray(points, np.float64), extent
+
+
+def as_compact_points(values: ArrayLike, what: str = "points") -> tuple[Points, Extent]:
+    """Do as `as_points` does, but leave a wide float32 array as it is, since a copy is slow."""
     shape: tuple[int, ...] = getattr(values, "shape", ())
     if len(shape) in (1, 2):  # before any copy is made
         check_limit(shape[0], MAX_ROWS, f"rows in the {what}")
         check_limit(math.prod(shape[1:]), MAX_FEATURES, f"features in the {what}")
-    points = _as_floats(values, what)
+    is_single = type(values) is np.ndarray and values.dtype == np.float32
+    is_wide = len(shape) == 2 and shape[1] >= _FEWEST_COMPACT_FEATURES
+    points: Points = np.asarray(values) if is_single and is_wide else _as_floats(values, what)
     if points.ndim == 1:
         points = points[:, None]
     if points.ndim != 2:
@@ -31,9 +41,9 @@ def as_points(values: Any, what: str = "points") -> tuple[Floats, Extent]:
     points = np.require(points, requirements=["C", "A", "W", "E"])
     extent = extent_of(points)
     # Below this bound no sum of squared distances can overflow.
-    bound = math.sqrt(np.finfo(float).max / points.size) / 2
+    bound = math.sqrt(np.finfo(float).max / points.size) / 8
     if extent.largest > bound:
-        row, column = np.argwhere(~(np.abs(points) <= bound))[0]
+        row, column = np.argwhere(~(np.abs(points, dtype=float) <= bound))[0]
         value = points[row, column]
         place = f"in row {row}, column {_column_name(values, column)} (counted from 0)"
         if np.isfinite(value):

@@ -46,10 +46,15 @@ class Truth:
         return float(distances[linear_sum_assignment(distances)].sum())
 
 
+def agreement(a: Ints, b: Ints) -> tuple[float, float]:
+    """Return the ARI and the NMI of two labellings of the same rows."""
+    b = as_labels(b)
+    return _agreement(*_members(as_labels(a)), b, int(b.max()) + 1)
+
+
 def ari(a: Ints, b: Ints) -> float:
     """The adjusted Rand index of two labellings."""
-    b = as_labels(b)
-    return _agreement(*_members(as_labels(a)), b, int(b.max()) + 1)[0]
+    return agreement(a, b)[0]
 
 
 def _members(labels: Ints) -> tuple[Ints, Ints]:

@@ -61,7 +61,7 @@ class BoundsAssigner:
         # Half a squared distance breaks the triangle inequality, but ranks as the distance does.
         self._formula = EUCLIDEAN if space.metric.formula == ANGULAR else space.metric.formula
         self._rows, blocks = space.rows, block_count(space.size)
-        parts = threads(most=space.points.size // _VALUES_PER_THREAD)
+        parts = threads(most=space.arranged.size // _VALUES_PER_THREAD)
         self.membership = new_membership(space.arranged, space.rounders, k, parts)
         groups = min(k, max(32, space.features))
         self._bounds = _Bounds(

@@ -12,11 +12,15 @@ from kmexp.core.engine.arrays import Floats, Ints, reporting_memory
 from kmexp.core.engine.counts import as_count
 from kmexp.core.engine.threads import using
 from kmexp.core.engine.user_functions import call_users, name_of
-from kmexp.core.geometry.brute_force import nearest_centers
 from kmexp.core.geometry.metrics import METRICS
 from kmexp.core.geometry.space import Space
-from kmexp.core.geometry.tree import as_blocks
-from kmexp.core.geometry.validate import as_points, as_table, by_name, require_features
+from kmexp.core.geometry.validate import (
+    as_compact_points,
+    as_points,
+    as_table,
+    by_name,
+    require_features,
+)
 from kmexp.core.kmeans.centers import CENTERS
 from kmexp.core.kmeans.lloyd import lloyd
 from kmexp.core.kmeans.objectives import loss_of, objectives
@@ -40,6 +44,7 @@ class KMeansResult:
     metric: str
     trace: list[tuple[float, float]] = field(repr=False)  # (sse, cost) after each pass, if asked
     features: tuple[Hashable, ...] | None = field(default=None, repr=False)  # a DataFrame's columns
+    start: Floats | None = field(default=None, repr=False)  # the centers that the fit began from
 
     @property
     def loss(self) -> float:
@@ -55,10 +60,9 @@ class KMeansResult:
         with using(threads), reporting_memory():
             features = self.centers.shape[1]
             table = by_name(as_table(points, features, self.features), "points", self.features)
-            rows, metric = as_points(table)[0], METRICS[self.metric]
+            rows = as_compact_points(table)[0]
             require_features(rows.shape, "points", features)
-            blocks, aims = as_blocks(metric.embed(rows)), metric.aim(self.centers)
-            return nearest_centers(metric.formula, blocks, len(rows), aims).labels
+            return METRICS[self.metric].nearest(rows, self.centers).labels
 
 
 def fit_kmeans(
@@ -72,6 +76,7 @@ def fit_kmeans(
     true_centers: Floats | None = None,
     trace: bool = False,
     restarts: int = 1,
+    tolerance: float = 0.0,
 ) -> KMeansResult:
     """Cluster the points of a space, and return the fit with the least loss of `restarts` fits.
 
@@ -88,7 +93,7 @@ def fit_kmeans(
 
     def fit(key: tuple[int, ...]) -> KMeansResult:
         start = _start(init, Request(space, k, center, key, true_centers))
-        return _fit_from(space, start, center, max_iter, trace)
+        return _fit_from(space, start, center, max_iter, trace, tolerance)
 
     is_random = callable(init) or (isinstance(init, str) and init != "truth")
     if restarts == 1 or not is_random:
@@ -120,15 +125,17 @@ def _as_centers(values: ArrayLike, what: str, request: Request) -> Floats:
     return centers
 
 
-def _fit_from(space: Space, start: Floats, center: str, max_iter: int, trace: bool) -> KMeansResult:
+def _fit_from(
+    space: Space, start: Floats, center: str, max_iter: int, trace: bool, tolerance: float
+) -> KMeansResult:
     steps: list[tuple[float, float]] = []
 
     def record(labels: Floats, centers: Floats) -> None:
         steps.append(objectives(space, labels, centers))
 
     labels, centers, iterations, stop = lloyd(
-        space, start, center, max_iter, record if trace else None
+        space, start, center, max_iter, record if trace else None, tolerance
     )
     sse, cost = steps[-1] if trace else objectives(space, labels, centers)
-    by_row = space.by_row(labels)
-    return KMeansResult(by_row, centers, iterations, stop, sse, cost, space.metric.name, steps)
+    by_row, metric = space.by_row(labels), space.metric.name
+    return KMeansResult(by_row, centers, iterations, stop, sse, cost, metric, steps, start=start)

@@ -6,12 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from kmexp.core.engine.arrays import Floats
+from kmexp.core.engine.vectors import WIDTH
+from kmexp.core.geometry.distances import ANGULAR
 from kmexp.core.geometry.space import Space
 from kmexp.core.kmeans.assign_bounds import BoundsAssigner
 from kmexp.core.kmeans.assign_boxes import BoxAssigner
+from kmexp.core.kmeans.assign_screen import ScreenAssigner
 from kmexp.core.kmeans.centers import CENTERS
 from kmexp.core.kmeans.membership import Membership, move_all
 from kmexp.core.kmeans.stopping import EMPTY_CLUSTER, RUNNING, STOP_NAMES, close_pass
+
+_FEWEST_SCREENED_FEATURES = 7  # with fewer, boxes are quicker
 
 
 class Outcome(NamedTuple):
@@ -27,14 +32,15 @@ def lloyd(
     center: str,
     max_iter: int,
     after_pass: Callable[[Floats, Floats], None] | None = None,
+    tolerance: float = 0.0,
 ) -> Outcome:
     k, centers = len(start), start.copy()
-    assigner = BoxAssigner(space, k) if space.boxed else BoundsAssigner(space, k)
+    assigner = _assigner(space, k)
     membership = assigner.membership
     move_centers = CENTERS[center](space, membership, k)
     history = np.zeros(max_iter, np.intp)
     # Where passes need nothing from Python in between, the assigner may run on by itself.
-    run_on = center == "mean" and space.metric.profile is None and after_pass is None
+    run_on = center == "mean" and space.metric.profile is None and not (after_pass or tolerance)
 
     verdict = RUNNING
     while verdict == RUNNING:
@@ -44,10 +50,23 @@ def lloyd(
             _fill_empty_clusters(space, membership, centers)
             assigner.forget()
             verdict = close_pass(membership.tallies, k, history)
+        before = centers.copy()
         move_centers(centers)
         if after_pass is not None:
             after_pass(membership.labels, centers)
+        if tolerance and verdict == RUNNING and np.square(centers - before).sum() <= tolerance:
+            return Outcome(membership.labels, centers, int(history[0]), "tolerance")
     return Outcome(membership.labels, centers, int(history[0]) + 1, STOP_NAMES[verdict])
+
+
+def _assigner(space: Space, k: int) -> BoxAssigner | ScreenAssigner | BoundsAssigner:
+    """Choose the quickest way to assign these points. All give the same labels."""
+    # The screen keeps k gaps for each block, which must not take much more room than its points.
+    fits_in_memory = k <= WIDTH * max(32, space.features)
+    is_euclidean = space.metric.formula <= ANGULAR
+    if is_euclidean and space.features >= _FEWEST_SCREENED_FEATURES and fits_in_memory:
+        return ScreenAssigner(space, k)
+    return BoxAssigner(space, k) if space.boxed else BoundsAssigner(space, k)
 
 
 def _fill_empty_clusters(space: Space, membership: Membership, centers: Floats) -> None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kmexp.core.engine.arrays import Floats, Ints
+from kmexp.core.engine.arrays import Floats, Ints, Points
 from kmexp.core.engine.compiling import brief_kernel, inlined, kernel
 from kmexp.core.engine.vectors import (
     WIDTH,
@@ -25,14 +25,14 @@ SIZE, SIGNATURE = 0, 1
 class Membership(NamedTuple):
     """Each thread has its own *part* of the totals. Cluster k holds the points not yet assigned."""
 
-    points: Floats
+    points: Points
     rounders: Floats  # adding and subtracting one of these rounds a value to its next limb
     labels: Floats  # floats, so that 16 compare at once
     tallies: Ints  # [part, cluster, SIZE or SIGNATURE]; a signature is a hash of the members
     sums: Floats  # [part, cluster, limb, feature]
 
 
-def new_membership(points: Floats, rounders: Floats, k: int, parts: int = 1) -> Membership:
+def new_membership(points: Points, rounders: Floats, k: int, parts: int = 1) -> Membership:
     return Membership(
         points,
         rounders,

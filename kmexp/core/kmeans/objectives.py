@@ -38,7 +38,7 @@ def totals(space: Space, formula: int, labels: Floats, aims: Floats) -> tuple[fl
         sums = spread(lambda task: _sum_blocks(formula, space.blocks, labels, aims, *task), tasks)
         reduced, finished = map(math.fsum, zip(*sums, strict=True))
     else:
-        found = to_own_center(formula, space.points, labels, aims)
+        found = to_own_center(formula, space.arranged, labels, aims)
         reduced, finished = found.sum(axis=1).tolist()
     return reduced, finished
 

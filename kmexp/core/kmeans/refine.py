@@ -42,7 +42,7 @@ def refine(space: Space, k: int, center: str, rng: np.random.RandomState) -> Flo
     if space.size < 4 * count:
         return _search(space, start, center, rng)
     # Most of the work is done on a sample. The start joins it, to stand for small, far clusters.
-    sample = np.vstack([start, space.points[rng.randint(space.size, size=count)]])
+    sample = np.vstack([start, space.take(rng.randint(space.size, size=count))])
     draft = _search(Space(sample, space.metric.name), start, center, rng)
     return _breathe(space, _settle(space, draft, center), center, _DEPTHS[-1:], rng)
 

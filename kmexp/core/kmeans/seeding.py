@@ -25,7 +25,7 @@ def greedy_kmeans_plus_plus(space: Space, k: int, rng: np.random.RandomState) ->
         spread(lambda task: _try_centers(*shared, *task), tasks)
         return totals
 
-    centers = [space.points[rng.randint(space.size)]]
+    centers = [space.take(rng.randint(space.size))]
     while len(centers) < k:
         block_draws, lane_draws = rng.random_sample((2, trials))
         running = block_totals(centers[-1][None], keep=True)[0].cumsum()

@@ -40,7 +40,7 @@ def _random(request: Request) -> Floats:
     rows = space.first_distinct(_head_of_shuffle(space.size, key), k)
     if len(rows) < k:
         rows = space.first_distinct(random_stream(key).permutation(space.size), k)
-    return space.points.take(rows, axis=0)
+    return space.take(rows)
 
 
 def _uniform(request: Request) -> Floats:
@@ -57,11 +57,11 @@ def _maxmin(request: Request) -> Floats:
     rows = [random_stream(key).randint(space.size)]
     nearest = np.full(space.size, np.inf)
     while len(rows) < k:
-        latest = space.points[rows[-1:]]
+        latest = space.take(rows[-1:])
         distances = distance_table(space.metric.formula, latest, space.blocks, space.size)[0]
         np.minimum(nearest, distances, out=nearest)
         rows.append(int(space.rows[nearest == nearest.max()].min()))
-    return space.points[rows]
+    return space.take(rows)
 
 
 def _refined(request: Request) -> Floats:
