@@ -7,7 +7,8 @@ import pandas as pd
 
 from kmexp.report import stats
 from kmexp.report.runs import best_runs, without_truth
-from kmexp.wording import counted, listing
+from kmexp.report.text import short
+from kmexp.wording import listing
 
 FAIR_ARI = 0.65
 FAIRNESS = (
@@ -24,7 +25,7 @@ class Group(NamedTuple):
 
     @property
     def title(self) -> str:
-        count = counted(len(self.sets), "set")
+        count = f"{len(self.sets):,} sets" if len(self.sets) > 1 else short(self.sets[0])
         titles = {"fair": f"the {count} that k-means can solve", "other": f"the other {count}"}
         return titles.get(self.name, count)
 

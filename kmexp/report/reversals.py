@@ -1,12 +1,13 @@
 """Finding and wording the cases in which an order found by pooling runs does not hold."""
 
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from kmexp.report.runs import FACTORS, where
+from kmexp.wording import counted
 
 
 class Reversal(NamedTuple):
@@ -25,7 +26,7 @@ def reversals(
     higher_is_better: bool = True,
     about: Collection[Hashable] | None = None,
 ) -> list[Reversal]:
-    """Return the widest reversal in each part that has one, the widest of all first.
+    """Return the widest reversal in each part that has one.
 
     `by_part` has a row for each part, such as a data set, and a column for each level that is
     compared. `pooled` has each level's value over all parts. With `about`, only pairs that
@@ -42,27 +43,33 @@ def reversals(
         a, b = np.unravel_index(gaps.argmax(), gaps.shape)
         if gaps[a, b] > 1e-9 * abs(values[a]):
             found.append(Reversal(part, levels[a], levels[b], values[a], values[b]))
-    return sorted(found, key=lambda case: -abs(case.winning - case.losing))
+    return found
 
 
 def disagreement(
     factor: str,
     cases: list[Reversal],
     name: Callable[[Hashable], str],
-    value: Callable[[float], str],
+    values: Callable[[float, float], Iterable[str]],
 ) -> str:
     """Say that the levels of `factor` disagree, in a sentence that begins with a space.
 
     It gives the widest case and names the other parts. `name` words a level that is compared, and
-    `value` words its result. With no cases, the sentence is empty.
+    `values` words the two results. With no cases, the sentence is empty.
     """
     if not cases:
         return ""
-    widest, *others = cases
+    widest = max(cases, key=lambda case: abs(case.winning - case.losing))
+    results = " against ".join(values(widest.winning, widest.losing))
     text = (
         f" The {FACTORS[factor].plural} disagree: {name(widest.winner)} beats {name(widest.loser)} "
-        f"{where(factor, [widest.part])} ({value(widest.winning)} against {value(widest.losing)})"
+        f"{where(factor, [widest.part])} ({results})"
     )
-    if others:
-        text += f", and the order also changes {where(factor, [case.part for case in others])}"
+    if others := [case.part for case in cases if case is not widest]:
+        text += f", and the order also changes {where(factor, others)}"
     return f"{text}."
+
+
+def counts(noun: str, winning: float, losing: float) -> tuple[str, str]:
+    """Word two counts for `disagreement`, as in "71 runs against 24"."""
+    return counted(int(winning), noun), f"{losing:,.0f}"

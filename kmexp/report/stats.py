@@ -82,7 +82,8 @@ class FTest:
 
 def p_value(p: float) -> str:
     """Write p as in a sentence: "p = 0.0038" or "p < 0.0001"."""
-    return "p < 0.0001" if p < 1e-4 else f"p = {p:.2g}"
+    digits = 4 if round(p, 3) == ALPHA else 2  # The reader must see on which side of it p lies.
+    return "p < 0.0001" if p < 1e-4 else f"p = {p:.{digits}g}"
 
 
 def one_way(groups: Sequence[Floats]) -> FTest:

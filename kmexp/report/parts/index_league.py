@@ -9,10 +9,9 @@ import pandas as pd
 from kmexp.report import ranking
 from kmexp.report.blocks import NotApplicable, Picture, ReportTable, Section
 from kmexp.report.figures.leagues import index_league
-from kmexp.report.reversals import disagreement, reversals
+from kmexp.report.reversals import counts, disagreement, reversals
 from kmexp.report.runs import best_runs, factors, varied, with_true_k
 from kmexp.report.stats import rank_correlation, with_shares
-from kmexp.report.text import percent
 from kmexp.study.config import IndexFacts
 from kmexp.study.results import Results
 from kmexp.wording import counted, listing
@@ -94,6 +93,8 @@ def _finding(group: ranking.Group, league: pd.DataFrame, picks: pd.DataFrame) ->
     leaders = list(league.index[league["right"] == most])
     if not most:
         text = f"On {group.title}, no index picks the true k, in {cases}."
+    elif league["cases"].max() == 1:
+        text = f"On {group.title}, the true k is picked by {listing(leaders, 4)}."
     else:
         text = (
             f"On {group.title}, the true k is picked most often by {listing(leaders, 4)}: in "
@@ -102,7 +103,7 @@ def _finding(group: ranking.Group, league: pd.DataFrame, picks: pd.DataFrame) ->
         if "Dunn" in league.index and "Dunn" not in leaders:
             text += f" Dunn picks it in {league['right']['Dunn']}."
     for factor in varied(picks):
-        by_part = picks.pivot_table("right", factor, "index", sort=False)
+        by_part = picks.pivot_table("right", factor, "index", "sum", sort=False)
         cases_against = reversals(by_part, league["share"], about=leaders[:1])
-        text += disagreement(factor, cases_against, str, percent)
+        text += disagreement(factor, cases_against, str, partial(counts, "right pick"))
     return text + ranking.rank_finding(league, "the ARI of their picks")

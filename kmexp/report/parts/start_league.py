@@ -7,12 +7,12 @@ import pandas as pd
 from kmexp.report import ranking
 from kmexp.report.blocks import Block, NotApplicable, Picture, ReportTable, Section
 from kmexp.report.figures.leagues import share_grid
-from kmexp.report.reversals import disagreement, reversals
+from kmexp.report.reversals import counts, disagreement, reversals
 from kmexp.report.runs import level, varied, with_true_k, without_truth
 from kmexp.report.stats import with_shares
 from kmexp.report.text import percent, shares_as_text
 from kmexp.study.results import Results
-from kmexp.wording import counted, listing
+from kmexp.wording import listing
 
 _SETTINGS = ("init", "metric", "center", "restarts")
 _SETS_PER_FIGURE = 16
@@ -107,11 +107,11 @@ def _share_misplaced(share: float) -> str:
 def _findings(group: ranking.Group, league: pd.DataFrame, by_set: pd.DataFrame) -> list[str]:
     league = without_truth(league).set_index("method").rename(index=_quoted)
     by_set = by_set.assign(method=by_set["method"].map(_quoted)).set_index(["dataset", "method"])
-    return [
-        _found_finding(group, league["share"], by_set["found"].unstack()),
-        _misplaced_finding(league["misplaced"], by_set["misplaced"].unstack())
-        + ranking.rank_finding(league, "that share"),
-    ]
+    findings = [_found_finding(group, league["share"], by_set["found"].unstack())]
+    if league["misplaced"].any():
+        misplaced = _misplaced_finding(league["misplaced"], by_set["misplaced"].unstack())
+        findings.append(misplaced + ranking.rank_finding(league, "that share"))
+    return findings
 
 
 def _quoted(method: str) -> str:
@@ -130,15 +130,17 @@ def _found_finding(group: ranking.Group, shares: pd.Series, by_set: pd.DataFrame
             f"{listing(worst, 3)}."
         )
     cases = reversals(by_set, shares, about=best + worst)
-    return found + disagreement("dataset", cases, str, lambda count: counted(int(count), "run"))
+    return found + disagreement("dataset", cases, str, partial(counts, "run"))
 
 
 def _misplaced_finding(shares: pd.Series, by_set: pd.DataFrame) -> str:
     named = shares.sort_values(ascending=False, kind="stable")
     each = [f"{_share_misplaced(share)} for {name}" for name, share in named.items()]
     amounts = f"is {listing(each)}"
-    if len(named) > _MOST_METHODS_NAMED:
+    if named.nunique() == 1:
+        amounts = f"is {_share_misplaced(named.max())} for each method"
+    elif len(named) > _MOST_METHODS_NAMED:
         named, amounts = named.iloc[[0, -1]], f"falls from {each[0]} to {each[-1]}"
     cases = reversals(by_set, shares, higher_is_better=False, about=named.index)
     text = f"The share of clusters misplaced {amounts}."
-    return text + disagreement("dataset", cases, str, _share_misplaced)
+    return text + disagreement("dataset", cases, str, lambda *both: map(_share_misplaced, both))

@@ -15,13 +15,18 @@ from kmexp.study.results import Results
 def section(
     results: Results, column: str | None = None, without_metric: str | None = None
 ) -> Section:
-    """Test `column`, by default the main index. Some tests are repeated `without_metric`."""
+    """Test `column`, and repeat the tests of k and the metric `without_metric`.
+
+    The default column is the main index. A study with no index tests the ARI, or else the SSE.
+    """
     outcome, runs = _chosen(results, column)
-    tested = [factor for factor in varied(runs) if factor != "dataset"]
+    factors, paired_runs = varied(runs), runs
     notes: list[Block] = []
-    if "k" in tested and runs.groupby("k")["dataset"].nunique().min() < runs["dataset"].nunique():
-        tested.remove("k")
+    if "k" in factors and runs.groupby("k")["dataset"].nunique().min() < runs["dataset"].nunique():
+        factors.remove("k")
+        paired_runs = models.averaged_over_k(runs, outcome.name)
         notes.append("k is not tested: its values differ by data set, so their effects mix.")
+    tested = [factor for factor in factors if factor != "dataset"]
     if not tested:
         only_one = f"{outcome.title} has values at only one k, metric and start."
         raise NotApplicable(notes[0] if notes else only_one)
@@ -41,18 +46,18 @@ def section(
         )
     pairs = None
     try:
-        grid = models.complete_grid(runs, outcome.name)
+        grid = models.complete_grid(paired_runs, outcome.name)
     except NotApplicable as reason:
         notes.append(f"The repeated-measures model and the pairs are left out. {reason}")
     else:
         rows += models.factorial(grid)
         pairs = models.pairs(grid)
-        if grid.values.size < len(runs):
-            notes.append(f"The paired tests use the {grid.values.size:,} fits that fill a grid.")
+        if grid.values.size < len(paired_runs):
+            notes.append("The paired tests use only the runs that have a value in every setting.")
     table = pd.DataFrame(rows).assign(index=outcome.name).reindex(columns=list(wording.COLUMNS))
     suffix = _suffix(results, outcome.name) if column else ""
     part = Section(
-        wording.findings(table, runs, outcome),
+        wording.findings(table, runs, outcome, factors),
         [*wording.one_factor_tables(table, outcome.title), *notes],
         {f"anova{suffix}.csv": table},
     )
@@ -64,9 +69,10 @@ def section(
 
 def _chosen(results: Results, column: str | None) -> tuple[IndexFacts, pd.DataFrame]:
     """Return what is tested, and the runs that have a value of it."""
-    if column is None:
+    if column is None and results.indices:
         return scored(results)
     known = outcomes(results)
+    column = next(iter(known)) if column is None else column
     if column not in known:
         raise unknown_name("column to test", column, known)
     if (runs := results.runs.dropna(subset=column)).empty:

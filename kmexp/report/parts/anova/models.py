@@ -59,6 +59,14 @@ def one_factor(runs: pd.DataFrame, factor: str, column: str) -> list[Row]:
     ]
 
 
+def averaged_over_k(runs: pd.DataFrame, column: str) -> pd.DataFrame:
+    """Average each run over its set's values of k. A run that lacks one of them is left out."""
+    keys = [*(factor for factor in factors(runs) if factor != "k"), "run"]
+    means = runs.groupby(keys, sort=False)[column].agg(["mean", "size"])
+    whole = means["size"] == means.groupby("dataset")["size"].transform("max")
+    return means.loc[whole, "mean"].rename(column).reset_index()
+
+
 def complete_grid(runs: pd.DataFrame, column: str) -> CompleteGrid:
     """Arrange the runs that have a value in every setting, or say why there are too few."""
     runs = runs[runs["init"] != "truth"]  # It exists only at the true k, and ignores the seed.

@@ -7,9 +7,9 @@ import pandas as pd
 from kmexp.report.blocks import Block, ReportTable
 from kmexp.report.parts.anova.models import comparable
 from kmexp.report.reversals import disagreement, reversals
-from kmexp.report.runs import FACTORS, level, varied
+from kmexp.report.runs import FACTORS, level
 from kmexp.report.stats import ALPHA, p_value
-from kmexp.report.text import number
+from kmexp.report.text import numbers
 from kmexp.study.config import IndexFacts
 from kmexp.wording import listing
 
@@ -33,25 +33,30 @@ COLUMNS = {
 _ROBUST = ("Welch", "Kruskal–Wallis")
 
 
-def findings(table: pd.DataFrame, runs: pd.DataFrame, outcome: IndexFacts) -> list[str]:
-    """Write a few sentences on each factor that was tested."""
+def findings(
+    table: pd.DataFrame, runs: pd.DataFrame, outcome: IndexFacts, factors: list[str]
+) -> list[str]:
+    """Write a few sentences on each factor that was tested, and check them across `factors`."""
     tests = table.dropna(subset="p")
     sentences = []
     for factor in tests.loc[tests["model"] == "one-way", "term"].unique():
         own = tests[tests["term"] == factor]
-        text = _effect(own[own["rows"] == "all"], factor, outcome.title)
+        clear, text = _effect(own[own["rows"] == "all"], factor, outcome.title)
         for rows, subset in own[own["rows"] != "all"].groupby("rows"):
             first = subset.iloc[0]
             text += (
                 f" {str(rows).title()} it explains {first['eta_squared']:.1%} "
                 f"({p_value(first['p'])}{_dissent(_p_by_model(subset), first['p'])})."
             )
-        sentences.append(text + _order(tests, comparable(runs, factor), factor, outcome))
+        interactions = {other: _interaction(tests, factor, other) for other in factors}
+        del interactions[factor]
+        order = _order(comparable(runs, factor), factor, outcome, interactions, clear)
+        sentences.append(text + order)
     return sentences
 
 
-def _effect(tests: pd.DataFrame, factor: str, title: str) -> str:
-    """Word the test of one factor. A paired test decides, since all settings share the seeds."""
+def _effect(tests: pd.DataFrame, factor: str, title: str) -> tuple[bool, str]:
+    """Say whether a factor has a clear effect. A paired test decides, as settings share seeds."""
     one_way, others = tests.iloc[0], _p_by_model(tests)
     p = one_way["p"]
     evidence = (
@@ -59,9 +64,11 @@ def _effect(tests: pd.DataFrame, factor: str, title: str) -> str:
         f"{one_way['statistic']:.2f}, {p_value(p)}"
     )
     for paired in tests[tests["model"] == "factorial"].to_dict("records"):
+        if (paired["p"] < ALPHA) != (p < ALPHA):
+            others = {}  # They are checks on the one-way test, which is overruled.
         p, others["its correction for sphericity"] = paired["p"], paired["p_corrected"]
         evidence += f"; with the runs paired, {p_value(p)}"
-    return (
+    return p < ALPHA, (
         f"{title} {'depends' if p < ALPHA else 'does not clearly depend'} on "
         f"{FACTORS[factor].subject}, which explains {one_way['eta_squared']:.1%} of its variance "
         f"({evidence}{_dissent(others, p)})."
@@ -83,24 +90,37 @@ def _dissent(others: dict[str, float], p: float) -> str:
     return f", though {listing(differing)}" if differing else ""
 
 
-def _order(tests: pd.DataFrame, runs: pd.DataFrame, factor: str, outcome: IndexFacts) -> str:
-    """Name the best level, and say where another beats it or where the effect is another."""
+def _interaction(tests: pd.DataFrame, factor: str, other: str) -> float:
+    """Return p of two factors' interaction, or NaN if it was not tested."""
+    terms = f"{factor} × {other}", f"{other} × {factor}"
+    return float(tests.loc[tests["term"].isin(terms), "p"].max())
+
+
+def _order(
+    runs: pd.DataFrame,
+    factor: str,
+    outcome: IndexFacts,
+    interactions: dict[str, float],
+    clear: bool,
+) -> str:
+    """Name the best level and its exceptions, unless chance may explain them all."""
     pooled = runs.groupby(factor, sort=False)[outcome.name].mean()
     best = pooled.index[pooled == (pooled.max() if outcome.higher_is_better else pooled.min())]
-    name = partial(level, factor)
-    text = f" Its mean is best for {listing(map(name, best), 4)}."
-    for other in (other for other in varied(runs) if other != factor):
+    name, exceptions, doubtful = partial(level, factor), "", []
+    for other, p in interactions.items():
         by_part = runs.pivot_table(outcome.name, other, factor, sort=False)
         cases = reversals(by_part, pooled, outcome.higher_is_better, about=best)
-        terms = f"{factor} × {other}", f"{other} × {factor}"
-        interaction = tests.loc[tests["term"].isin(terms), "p"]
-        if cases and (interaction >= ALPHA).any():
-            text += f" The {FACTORS[other].plural} disagree, but chance may explain that."
+        if cases and p >= ALPHA:
+            doubtful.append(FACTORS[other].plural)
         elif cases:
-            text += disagreement(other, cases, name, partial(number, digits=3))
-        elif (interaction < ALPHA).any():
-            text += f" The size of the effect depends on {FACTORS[other].subject}."
-    return text
+            exceptions += disagreement(other, cases, name, lambda *both: numbers(both, 3))
+        elif p < ALPHA:
+            exceptions += f" The size of the effect depends on {FACTORS[other].subject}."
+    if not (clear or exceptions):
+        return ""
+    if doubtful:
+        exceptions += f" The order changes between {listing(doubtful)}, but that may be chance."
+    return f" Its mean is best for {listing(map(name, best), 4)}.{exceptions}"
 
 
 def one_factor_tables(table: pd.DataFrame, title: str) -> list[Block]:
