@@ -77,8 +77,9 @@ def _label(ax: Axes, letter: str, axis: Axis, drawn: DrawnAxis) -> None:
     name, remark = short(axis.name, 40), axis.remark
     positive = axis.values[axis.values > 0]
     if axis.logged and len(positive) and positive.max() > _LOG_RANGE * positive.min():
-        # Amounts may be 0, so the scale is linear below the decade where they become common.
-        linear_up_to = 10 ** np.ceil(np.log10(np.quantile(positive, 0.01)))
+        linear_up_to = positive.min()
+        if (axis.values <= 0).any():  # these get a linear stretch, up to where amounts are common
+            linear_up_to = 10 ** np.ceil(np.log10(np.quantile(positive, 0.01)))
         getattr(ax, f"set_{letter}scale")("symlog", linthresh=linear_up_to, linscale=0.5)
         drawn.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
         drawn.set_minor_locator(NullLocator())
