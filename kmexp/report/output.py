@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from kmexp.data.tables.export import write_rows
-from kmexp.errors import unknown_name
+from kmexp.errors import KmexpError, unknown_name
 from kmexp.files import replacing
 from kmexp.report.blocks import Columns, Document, Picture, Section, as_columns
 from kmexp.report.html import html_page
@@ -24,7 +24,7 @@ def document_files(document: Document, file_format: str = "png") -> dict[str, by
 
     The pages show PNG figures, which any reader can display. Vectors come beside those.
     """
-    files = _figure_files(document.pictures, {"png", file_format})
+    files = _figure_files(document.pictures, ["png", file_format])
     images = {picture.name: files[f"figures/{picture.name}.png"] for picture in document.pictures}
     for section in document.sections.values():
         files |= _table_files(section)
@@ -35,15 +35,22 @@ def document_files(document: Document, file_format: str = "png") -> dict[str, by
 def section_files(section: Section, file_format: str = "png") -> dict[str, bytes]:
     """The content of the tables and figures of one part, by their paths in the folder."""
     pictures = [block for block in section.blocks if isinstance(block, Picture)]
-    return _table_files(section) | _figure_files(pictures, {file_format})
+    return _table_files(section) | _figure_files(pictures, [file_format])
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
-    """Write files into a results folder, and return their paths."""
-    record(folder, list(files))
-    for name, content in files.items():
-        with replacing(folder / name) as temporary:
-            temporary.write_bytes(content)
+    """Write files into a results folder, and return their paths. Each is whole or untouched."""
+    target = folder
+    try:
+        record(folder, list(files))
+        for name, content in files.items():
+            with replacing(target := folder / name) as temporary:
+                temporary.write_bytes(content)
+    except OSError as error:
+        raise KmexpError(
+            f"Cannot write {target}: {error.strerror or error}. Check that it is not read-only, "
+            "or open in another program."
+        ) from error
     return [folder / name for name in files]
 
 
@@ -59,13 +66,14 @@ def _table_files(section: Section) -> dict[str, bytes]:
     return {name: csv_file(content) for name, content in section.files.items()}
 
 
-def _figure_files(pictures: Iterable[Picture], formats: set[str]) -> dict[str, bytes]:
-    if unknown := formats.difference(FORMATS):
-        raise unknown_name("format", unknown.pop(), FORMATS)
+def _figure_files(pictures: Iterable[Picture], formats: list[str]) -> dict[str, bytes]:
+    for name in formats:
+        if name not in FORMATS:
+            raise unknown_name("format", name, FORMATS)
     files = {}
     for picture in pictures:
         from kmexp.report.figures.canvas import render  # tables alone need no Matplotlib
 
-        for name in sorted(formats):
+        for name in dict.fromkeys(formats):
             files[f"figures/{picture.name}.{name}"] = render(picture.draw, name)
     return files

@@ -17,7 +17,7 @@ _SPELLINGS = {
 
 
 def terminal(blocks: Iterable[Block]) -> str:
-    """Sentences, lists and tables. Pictures are files, which the commands list themselves."""
+    """Lay out sentences, lists and tables. Pictures are skipped: commands list their files."""
     paragraphs = []
     for block in blocks:
         if isinstance(block, ReportTable):

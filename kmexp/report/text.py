@@ -29,6 +29,7 @@ def short(text: str, width: int = 32) -> str:
 
 
 def is_missing(value: object) -> bool:
+    """Whether a cell is None or NaN."""
     return value is None or (isinstance(value, Real) and math.isnan(value))
 
 
@@ -52,7 +53,10 @@ def numbers(values: Sequence[Any], digits: int = 4) -> list[str]:
 
 
 def amounts(values: Sequence[float | None], spread: float | None) -> list[str]:
-    """Values of one kind, all with the few decimals that show a thirtieth of their `spread`."""
+    """Values of one kind, with just enough decimals to show a thirtieth of their `spread`.
+
+    Years get no thousands separator.
+    """
     known = [value for value in values if value is not None and math.isfinite(value)] or [0]
     if spread and min(known) > 0:  # a skewed amount's spread would round its small values away
         spread = min(spread, 10 * min(known))
@@ -64,7 +68,7 @@ def amounts(values: Sequence[float | None], spread: float | None) -> list[str]:
 
 
 def percent(share: float) -> str:
-    """Whole numbers, except where that would turn "rarely" to "never" or "mostly" to "always"."""
+    """A share as a whole percentage. One that would round to 0% or 100% keeps a decimal."""
     if 0 < share < 0.001 or 0.999 < share < 1:
         return "<0.1%" if share < 0.5 else ">99.9%"
     return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"

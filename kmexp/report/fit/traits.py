@@ -1,5 +1,7 @@
 """What sets each cluster apart, in a plain line and in the table's own units."""
 
+from functools import cache, partial
+
 import numpy as np
 
 from kmexp.core.engine.arrays import Floats
@@ -30,7 +32,11 @@ def level_shares(breakdown: Breakdown) -> tuple[Floats, Floats]:
 
 
 def level_contrasts(breakdown: Breakdown) -> Floats:
-    """Each level's contrast in each cluster, or 0 where chance could account for it."""
+    """How far each level's share of each cluster lies from its share of the other rows.
+
+    The result has shape (clusters, levels), and is in standard deviations. It is 0 where chance
+    could account for the difference.
+    """
     shares, overall = level_shares(breakdown)
     sizes = np.sum(breakdown.counts, axis=1)
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -43,20 +49,23 @@ def level_contrasts(breakdown: Breakdown) -> Floats:
 def traits(profile: Profile) -> list[str]:
     """For each cluster, a sentence or two on what sets it apart."""
     contrasts = _against_the_rest(np.array(profile.scores), np.array(profile.sizes))
+    averages = cache(partial(averages_of, profile))
     described = []
     for cluster, commonest in enumerate(_common_levels(profile)):
         strongest = np.argsort(-np.abs(contrasts[cluster]), kind="stable")[:_MOST_TRAITS]
         notable = [int(f) for f in strongest if abs(contrasts[cluster, f]) >= _NOTABLE]
         sentences = commonest[: max(1, _MOST_TRAITS - len(notable))]
         if notable:
-            phrases = listing(_high_or_low(profile, cluster, f, f == notable[0]) for f in notable)
+            phrases = listing(
+                _high_or_low(profile, cluster, f, averages(f), f == notable[0]) for f in notable
+            )
             sentences.insert(0, f"{phrases[0].upper()}{phrases[1:]}.")
         described.append(" ".join(sentences) or "Near the overall average in every column.")
     return described
 
 
 def _against_the_rest(scores: Floats, sizes: Floats) -> Floats:
-    """From distances to the overall mean, those to the mean of the other rows.
+    """Turn each cluster's distance from the overall mean into its distance from the other rows.
 
     A large cluster makes up most of the overall mean, and would otherwise never stand out.
     """
@@ -64,11 +73,12 @@ def _against_the_rest(scores: Floats, sizes: Floats) -> Floats:
     return np.asarray(scores / rest[:, None])
 
 
-def _high_or_low(profile: Profile, cluster: int, feature: int, is_first: bool) -> str:
-    *own, overall = averages_of(profile, feature)
+def _high_or_low(
+    profile: Profile, cluster: int, feature: int, averages: list[str], is_first: bool
+) -> str:
     side = "high" if profile.scores[cluster][feature] > 0 else "low"
     name = short(profile.features[feature], NAME_WIDTH)
-    return f"{side} {name} ({own[cluster]} against {overall}{' overall' * is_first})"
+    return f"{side} {name} ({averages[cluster]} against {averages[-1]}{' overall' * is_first})"
 
 
 def _common_levels(profile: Profile) -> list[list[str]]:
