@@ -1,7 +1,12 @@
 """Reporting on a folder of results, as a whole or one part at a time."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
 from pathlib import Path
 
+from kmexp.api.clustering import as_path
+from kmexp.core.engine.arrays import reporting_memory
 from kmexp.core.engine.threads import using
 from kmexp.errors import unknown_name
 from kmexp.report.blocks import Document, Section
@@ -14,6 +19,8 @@ from kmexp.selection.choice import Choice
 from kmexp.study.results import Results
 from kmexp.study.saved_profile import read_profile
 
+Folder = str | PathLike[str]
+
 # Each kind of figure, and the part of the report that draws it.
 _FIGURES = {
     "boxplots": "boxplots",
@@ -23,7 +30,7 @@ _FIGURES = {
 }
 
 
-def write_report(folder: str | Path, *, format: str = "png", threads: int | None = None) -> Path:
+def write_report(folder: Folder, *, format: str = "png", threads: int | None = None) -> Path:
     """Write report.html, report.md and every table and figure, and return report.html's path.
 
     Parameters
@@ -39,56 +46,64 @@ def write_report(folder: str | Path, *, format: str = "png", threads: int | None
     return write_document(folder, report(folder, threads=threads), format)
 
 
-def report(folder: str | Path, *, threads: int | None = None) -> Document:
-    """The whole report on a folder, not yet written."""
-    results = Results.open(folder)
-    with using(threads):
-        if not isinstance(results.choice, Choice):
-            return compose(results)
-        from kmexp.report.fit.page import fit_document
-
-        profile = read_profile(results)
-    document = fit_document(results.choice, profile)
-    # A fit writes this file, and its user may edit it. Only a format 1 folder began without it.
-    if not (results.folder / CLUSTERS).exists():
-        first_section = next(iter(document.sections.values()))
-        first_section.files[CLUSTERS] = cluster_columns(results.choice, profile)
-    return document
+def report(folder: Folder, *, threads: int | None = None) -> Document:
+    """Compose the whole report on a study or a fit. Nothing is drawn or written yet."""
+    with _opened(folder, threads) as results:
+        return compose(results) if results.choice is None else _fit_report(results, results.choice)
 
 
-def write_document(folder: str | Path, document: Document, format: str = "png") -> Path:
+def anova(folder: Folder, *, column: str | None = None, threads: int | None = None) -> Section:
+    """Analyse the variance of a column of runs.csv, by default the study's main index.
+
+    Like `claims` and `plot`, this raises NotApplicable if the study cannot give that part.
+    """
+    with _opened(folder, threads) as results:
+        return build("anova", results, **({} if column is None else {"column": column}))
+
+
+def claims(folder: Folder, *, threads: int | None = None) -> Section:
+    """Judge each of the paper's claims, from a study of the paper's grid."""
+    with _opened(folder, threads) as results:
+        return build("claims", results)
+
+
+def plot(figure: str, folder: Folder, *, threads: int | None = None) -> Section:
+    """Compose one kind of figure: "boxplots", "clusters", "voronoi" or "convergence"."""
+    if figure not in _FIGURES:
+        raise unknown_name("figure", figure, _FIGURES)
+    with _opened(folder, threads) as results:
+        if figure == "clusters" and (choice := results.choice):
+            from kmexp.report.fit.pictures import all_pictures
+
+            pictures = all_pictures(read_profile(results), noun_for(choice), f"-k{choice.k}")
+            return Section(blocks=[*pictures])
+        return build(_FIGURES[figure], results)
+
+
+def write_document(folder: Folder, document: Document, format: str = "png") -> Path:
     """Write what `report` gave into its folder, and return report.html's path."""
     write_files(Path(folder), document_files(document, format))
     return Path(folder, PAGE)
 
 
-def write_section(folder: str | Path, section: Section, format: str = "png") -> list[Path]:
+def write_section(folder: Folder, section: Section, format: str = "png") -> list[Path]:
     """Write the files of what `anova`, `claims` or `plot` gave, and return their paths."""
     return write_files(Path(folder), section_files(section, format))
 
 
-def anova(folder: str | Path, *, column: str | None = None) -> Section:
-    """The analysis of variance of a column of runs.csv, by default the study's main index.
-
-    Like `claims` and `plot`, this raises NotApplicable if the study cannot give that part.
-    """
-    return build("anova", Results.open(folder), **({} if column is None else {"column": column}))
+@contextmanager
+def _opened(folder: Folder, threads: int | None) -> Iterator[Results]:
+    with using(threads), reporting_memory():
+        yield Results.open(as_path(folder))
 
 
-def claims(folder: str | Path) -> Section:
-    """The verdict on each of the paper's claims, from a study of the paper's grid."""
-    return build("claims", Results.open(folder))
+def _fit_report(results: Results, choice: Choice) -> Document:
+    from kmexp.report.fit.page import fit_document  # `anova` and `claims` need no Matplotlib
 
-
-def plot(figure: str, folder: str | Path, *, threads: int | None = None) -> Section:
-    """One kind of figure: "boxplots", "clusters", "voronoi" or "convergence"."""
-    if figure not in _FIGURES:
-        raise unknown_name("figure", figure, _FIGURES)
-    results = Results.open(folder)
-    with using(threads):
-        if figure == "clusters" and isinstance(results.choice, Choice):
-            from kmexp.report.fit.pictures import all_pictures
-
-            noun, suffix = noun_for(results.choice), f"-k{results.choice.k}"
-            return Section(blocks=[*all_pictures(read_profile(results), noun, suffix)])
-        return build(_FIGURES[figure], results)
+    profile = read_profile(results)
+    document = fit_document(choice, profile)
+    # The user may have edited this file, so it is written only where there is none.
+    if not (results.folder / CLUSTERS).exists():
+        first_section = next(iter(document.sections.values()))
+        first_section.files[CLUSTERS] = cluster_columns(choice, profile)
+    return document

@@ -55,11 +55,13 @@ def report(folder: Path, file_format: str, jobs: int | None) -> None:
     metavar="NAME",
     help="The column of runs.csv to test, such as ari.  [default: Dunn, else the first index]",
 )
-def anova(folder: Path, column: str | None) -> None:
+@_jobs
+def anova(folder: Path, column: str | None, jobs: int | None) -> None:
     """Test whether k, the metric and the start move a score.
 
-    Prints one-way tests and then stricter ones, and writes anova.csv. DIR is a study's folder, by
-    default results/paper, where the first table is the paper's Table I.
+    Prints one-way tests and then stricter ones, and writes anova.csv, or with --column NAME
+    anova-NAME.csv. DIR is a study's folder, by default results/paper, where the first table is the
+    paper's Table I.
 
     \b
     Examples:
@@ -69,12 +71,13 @@ def anova(folder: Path, column: str | None) -> None:
     with lasting_imports():
         from kmexp.api import reports
 
-    _show("anova", lambda: reports.anova(folder, column=column), folder)
+    _show("anova", lambda: reports.anova(folder, column=column, threads=jobs), folder)
 
 
 @click.command()
 @_folder
-def claims(folder: Path) -> None:
+@_jobs
+def claims(folder: Path, jobs: int | None) -> None:
     """Judge each of the paper's claims by its rule.
 
     Writes claims.csv. DIR must hold the paper's grid, as the default, results/paper, does. With
@@ -88,7 +91,7 @@ def claims(folder: Path) -> None:
     with lasting_imports():
         from kmexp.api import reports
 
-    _show("claims", lambda: reports.claims(folder), folder)
+    _show("claims", lambda: reports.claims(folder, threads=jobs), folder)
 
 
 @click.command()

@@ -58,8 +58,6 @@ def amounts(values: Sequence[float | None], spread: float | None) -> list[str]:
     Years get no thousands separator.
     """
     known = [value for value in values if value is not None and math.isfinite(value)] or [0]
-    if spread and min(known) > 0:  # a skewed amount's spread would round its small values away
-        spread = min(spread, 10 * min(known))
     if not spread or not _SMALLEST_SPREAD < spread < 10**_MOST_DIGITS:
         return numbers(values, 3)
     decimals = max(math.ceil(math.log10(30 / spread)), 0)

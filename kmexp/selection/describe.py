@@ -144,7 +144,7 @@ def _sample(space: Space, labels: Ints, features: Ints, values: NDArray[np.float
         labels=labels.tolist(),
         features=features.tolist(),
         values=values.T.tolist(),
-        components=components.round(4).tolist(),
+        components=[own.round(4).tolist() for own in components],
         variances=variances.round(4).tolist(),
         silhouettes=silhouettes.round(4).tolist(),
     )

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from kmexp.report.blocks import Column, ReportTable
 from kmexp.report.markdown import markdown
 from kmexp.report.terminal import terminal
-from kmexp.report.text import one_line, text_columns
+from kmexp.report.text import amounts, one_line, percent, text_columns
 
 PARSER = MarkdownIt().enable(["table", "strikethrough"])
 PIECES = [*"\\`*_[]()<>|$&~#@!-+=.:;1a \n", "&amp;", "<b>", "1. ", "http://a.b", "---"]
@@ -64,3 +64,27 @@ def test_symbols_are_spelled_out_where_they_cannot_be_encoded(monkeypatch):
 def test_numbers_keep_the_digits_that_tell_them_apart(values, expected):
     (column,) = text_columns(ReportTable("", pd.DataFrame({"x": values})))
     assert (column.values, column.numeric) == (expected, True)
+
+
+@pytest.mark.parametrize(
+    ("values", "spread", "expected"),
+    [
+        ([0.0025, 9.0171], 4.6, ["0.0", "9.0"]),
+        ([35_979.4, None], 21_000, ["35,979", "–"]),
+        ([1968.84, 1970.8], 12, ["1968.8", "1970.8"]),
+        ([-0.0004, 0.0312], 0.05, ["0.000", "0.031"]),
+        ([1.234e-9, 5e-9], 1e-9, ["1.23e-09", "5e-09"]),
+    ],
+)
+def test_amounts_have_the_decimals_that_their_spread_calls_for(values, spread, expected):
+    assert amounts(values, spread) == expected
+
+
+def test_a_share_never_rounds_to_none_or_all():
+    shares = [0, 0.0004, 0.004, 0.5, 0.996, 0.9996, 1]
+    assert list(map(percent, shares)) == ["0%", "<0.1%", "0.4%", "50%", "99.6%", ">99.9%", "100%"]
+
+
+def test_accents_take_no_column():
+    table = ReportTable("", [Column("a", ["e\u0301", "xy"]), Column("n", [1, 2])])
+    assert terminal([table]).splitlines()[1:] == ["e\u0301   1", "xy  2"]

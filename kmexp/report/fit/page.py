@@ -30,7 +30,7 @@ def fit_document(choice: Choice, profile: Profile) -> Document:
     first = choice.k if choice.k <= tables.MOST_UNFOLDED_CLUSTERS else _LINES_AMONG_MANY
     parts: dict[str, list[Block]] = {
         f"How the {noun}s differ": [
-            tables.averages(profile, noun),
+            *([tables.averages(profile, noun)] if profile.features else []),
             *maps(profile, noun, f"-k{choice.k}"),
         ],
         "Text columns": [*tables.text_shares(profile, noun)],

@@ -6,6 +6,7 @@ import msgspec
 
 from kmexp.report.blocks import Bullets, Column, ReportTable
 from kmexp.report.fit.evidence import candidate_columns, estimates
+from kmexp.report.fit.traits import spread_of
 from kmexp.report.fit.verdict import (
     agreement,
     cluster_lines,
@@ -24,6 +25,7 @@ _MOST_LINES = 10
 _MOST_CENTERS = 20
 _MOST_CANDIDATES = 10
 _NAME_WIDTH = 24
+_SHARE_SPREAD = 0.5  # The centers of categories are shares, and follow the numeric features.
 
 
 def fit_json(choice: Choice, profile: Profile) -> dict[str, Any]:
@@ -61,8 +63,8 @@ def _centers(choice: Choice, profile: Profile) -> ReportTable:
     room, shown = WIDTH - len(f"cluster  {max(sizes):4,}"), {}
     for feature in [*profile.telling, *range(len(profile.features), len(choice.features))]:
         name = short(choice.features[feature], _NAME_WIDTH)
-        deviation = profile.deviations[feature] if feature < len(profile.features) else 1.0
-        cells = amounts([center[feature] for center in centers], deviation)
+        spread = spread_of(profile, feature) if feature < len(profile.features) else _SHARE_SPREAD
+        cells = amounts([center[feature] for center in centers], spread)
         if (room := room - 2 - max(map(len, [name, *cells]))) < 0:
             break
         shown[feature] = Column(name, cells, numeric=True)

@@ -21,7 +21,17 @@ _STANDARD_ERRORS = 3.0
 def averages_of(profile: Profile, feature: int) -> list[str]:
     """A feature's mean in each cluster, and then overall."""
     means = [*(own[feature] for own in profile.means), profile.overall[feature]]
-    return amounts(means, profile.deviations[feature])
+    return amounts(means, spread_of(profile, feature))
+
+
+def spread_of(profile: Profile, feature: int) -> float | None:
+    """The size of a feature's differences, which decides how many decimals are shown of it."""
+    spread = profile.deviations[feature]
+    if spread and profile.features[feature] in profile.logged:
+        # The deviation of a skewed amount would round its small averages away.
+        positive = [mean for own in profile.means if (mean := own[feature]) and mean > 0]
+        return min(spread, 10 * min(positive, default=spread))
+    return spread
 
 
 def level_shares(breakdown: Breakdown) -> tuple[Floats, Floats]:
