@@ -31,8 +31,8 @@ Labels: TypeAlias = "Ints | pd.Series[int]"
 class Clustering:
     """The clusters of a table, with the evidence for them. `kmexp.fit` and `kmexp.load` make it.
 
-    Clusters are numbered from 0, the largest first. `print` gives the summary of `kmexp fit`, and
-    a notebook displays the report.
+    Clusters are numbered from 0, the largest first, except that a format 1 folder keeps its own
+    numbers. `print` gives the summary of `kmexp fit`, and a notebook displays the report.
 
     Attributes
     ----------
@@ -159,13 +159,13 @@ class Clustering:
         return columns, index_of(source)
 
     def save(
-        self, folder: str | PathLike[str], *, force: bool = False, threads: int | None = None
+        self, out: str | PathLike[str], *, force: bool = False, threads: int | None = None
     ) -> Path:
         """Write the folder that `kmexp fit` writes, report included, and return its path.
 
         Parameters
         ----------
-        folder : str or Path
+        out : str or Path
             A folder that is new, empty, or holds an earlier fit, which is then replaced.
         force : bool
             Whether to replace a study, or to write beside other files.
@@ -179,7 +179,7 @@ class Clustering:
         """
         from kmexp.report.fit.page import fit_document
 
-        folder, choice, profile = as_path(folder), self._fit.choice, self._fit.profile
+        folder, choice, profile = as_path(out), self._fit.choice, self._fit.profile
         with using(threads), reporting_memory():
             # The report is drawn first, so that a fault or Ctrl-C there replaces nothing.
             report = document_files(fit_document(choice, profile))

@@ -95,7 +95,7 @@ def fit(
         source = resolve(table)
         rows = read_table(
             source,
-            columns=None if columns is None else _names(columns),
+            columns=_features(columns),
             exclude=_names(exclude),
             labels=_class_column(labels, source),
             decimal=decimal,
@@ -164,6 +164,14 @@ def _names(columns: object) -> list[str]:
     if isinstance(columns, Iterable) and not isinstance(columns, str):
         return [str(name) for name in columns]
     return [str(columns)]
+
+
+def _features(columns: object) -> list[str] | None:
+    if columns is None:
+        return None
+    if not (names := _names(columns)):
+        raise KmexpError(f"{option('columns')} is empty. Name a column, or leave it out.")
+    return names
 
 
 def _class_column(labels: object, source: object) -> list[str]:

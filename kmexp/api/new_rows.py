@@ -16,6 +16,8 @@ def as_table(rows: Any, needed: Sequence[str]) -> object:
     if hasattr(rows, "iloc") and rows.ndim == 1:
         is_column = len(needed) == 1 and needed[0] not in map(str, rows.index)
         return rows.to_frame(needed[0]) if is_column else rows.to_frame().T.infer_objects()
+    if hasattr(rows, "_asdict"):  # a named tuple, as `DataFrame.itertuples` gives
+        rows = rows._asdict()
     if isinstance(rows, Mapping):
         return _frame([rows] if any(map(_is_cell, rows.values())) else rows)
     if isinstance(rows, list | tuple | np.ndarray) and np.iterable(rows) and len(rows):

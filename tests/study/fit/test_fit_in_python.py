@@ -198,6 +198,7 @@ def test_a_catalogue_set_brings_its_classes(require_sets):
         ({"runs": 0}, "runs"),
         ({"seed": -1}, "seed"),
         ({"threads": 0}, "threads"),
+        ({"columns": []}, "`columns=` is empty"),
         ({"columns": ["agee"]}, "Did you mean 'age'"),
         ({"columns": ["age", "kind"], "labels": "kind"}, "`columns=`"),
         ({"labels": [0, 1] * 60}, "`labels=` takes the name of one column"),
@@ -231,6 +232,19 @@ def test_changing_what_a_fit_hands_out_does_not_change_the_fit(blobs):
     found.centers.iloc[:] = 9
     assert found.labels.max() == 2
     assert found.centers.max(axis=None) > 29
+
+
+def test_changing_the_table_after_the_fit_does_not_change_what_is_saved(blobs, no_figures):
+    for table in blobs.copy(), pd.DataFrame(blobs.copy()):
+        found = kmexp.fit(table, scale="none")
+        getattr(table, "iloc", table)[:5] = 0
+        saved = pd.read_csv(found.save("out") / "labels.csv").iloc[:, :2]
+        assert saved.to_numpy() == pytest.approx(blobs)
+
+
+def test_options_may_come_from_numpy(blobs, no_figures):
+    found = kmexp.fit(blobs, np.array(3), metric=np.str_("cosine"), seed=np.int64(4))
+    assert kmexp.load(found.save("out")).metric == "cosine"
 
 
 def test_a_fit_survives_pickling(shop):
