@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -107,3 +108,14 @@ def test_piped_output_has_no_progress_bar_and_survives_any_encoding(command, sho
     assert done.stdout.startswith(b"Verdict: groups")
     assert not set(done.stderr) & set(b"\r\x1b%")
     assert "data:image/png" in Path("results/shop/report.html").read_text(encoding="utf-8")
+
+
+def test_the_manuals_example_runs_and_prints_what_the_manual_shows(cli):
+    page = (Path(__file__).parents[3] / "docs/own-data.md").read_text(encoding="utf-8")
+    names = {}
+    for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(code, names)
+    assert names["later"].predict(names["customers"]).equals(names["found"].labels)
+    command, *shown = re.search(r"```console\n\$ kmexp (.*?)```", page, re.DOTALL)[1].splitlines()
+    printed = cli(*command.split()).stdout.replace(os.sep, "/").splitlines()
+    assert [line for line in shown if line not in [*printed, "…"]] == []
