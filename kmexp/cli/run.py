@@ -1,6 +1,5 @@
 """`kmexp run`."""
 
-import logging
 import shlex
 
 import click
@@ -36,8 +35,6 @@ def run(config: str, out: str | None, jobs: int | None, scheduler: str | None, f
         from kmexp.report.run_summary import run_summary
         from kmexp.study.runner import run_study
 
-    # A lost scheduler is reported once, as an error, and not also as a logged traceback.
-    logging.getLogger("distributed.client").disabled = scheduler is not None
     try:
         with progress_bar("fits") as progress:
             folder = run_study(config, out, jobs, scheduler, force, progress)

@@ -40,6 +40,7 @@ class Grid:
         check_limit(self.size, MAX_FITS, "fits in the study")
 
     def settings(self) -> Iterator[Setting]:
+        """Each setting in turn. The data set changes most slowly, and `restarts` most quickly."""
         for name, metric in product(self._data, self._config.metrics):
             axes = self.ks[name], self._config.init, self._centers(metric), self._restarts
             for k, init, center, restarts in product(*axes):
@@ -48,9 +49,15 @@ class Grid:
 
     def batches(self, done: int, workers: int) -> Iterator[Batch]:
         """All fits but the first `done`, in batches small enough that every worker has a share."""
-        runs = self._config.runs
         most = _MOST_BATCHED_WITH_OWN_CODE if self._config.functions else _MOST_BATCHED
-        most = min(most, (self.size - done) // (4 * workers))
+        return self._batches(done, min(most, (self.size - done) // (4 * workers)))
+
+    def single_fits(self, done: int) -> Iterator[Batch]:
+        """All fits but the first `done`, each in a batch of its own."""
+        return self._batches(done, 1)
+
+    def _batches(self, done: int, most: int) -> Iterator[Batch]:
+        runs = self._config.runs
         for number, setting in enumerate(self.settings()):
             facts = self._data[setting.dataset]
             terms = facts.rows * len(facts.features) * setting.k * setting.restarts

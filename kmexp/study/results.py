@@ -108,6 +108,7 @@ class Results:
 
     @cached_property
     def choice(self) -> Choice | None:
+        """What `kmexp fit` chose and why, or None for a study."""
         if CHOICE not in self.manifest.files:
             return None
         content = (self.folder / CHOICE).read_bytes()
@@ -123,9 +124,7 @@ class Results:
         """A data set's scaling, whose `undo` takes points and centers to the original units."""
         if MODEL in self.manifest.files:
             return read_model(self.folder).model.preparation.scaling
-        width = self._width(name)
-        offset, spread = self.manifest.data[name].scaling or ([0.0] * width, [1.0] * width)
-        return Scaling(np.array(offset), np.array(spread))
+        return self.manifest.data[name].as_scaling()
 
     def dataset(self, name: str) -> Dataset:
         """A data set with its points as they were clustered, so scaled if the config says so."""

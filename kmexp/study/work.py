@@ -22,8 +22,6 @@ from kmexp.study.own_functions.code import Code
 from kmexp.study.own_functions.failures import place_in_users_code
 from kmexp.study.records import Run, Setting, scores_and_notes
 
-ESTIMATED = "estimated on a sample"
-
 
 class Work:
     """All that a thread, or a worker on another machine, needs to run any batch of a study.

@@ -1,4 +1,5 @@
 import json
+import logging
 import os
 import socket
 import subprocess
@@ -16,40 +17,63 @@ from kmexp.study.runner import run_study
 distributed = pytest.importorskip("distributed")
 
 
+class Cluster:
+    """A scheduler that lacks kmexp, and its workers. They run in a folder that holds no data."""
+
+    def __init__(self, home, stack):
+        self._home, self._stack = home, stack
+        (home / "bare").mkdir(parents=True)
+        (home / "bare/kmexp.py").write_text("raise ImportError('no kmexp')", encoding="utf-8")
+        card = home / "address.json"
+        self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", card)
+        while not card.exists() or not card.read_bytes().endswith(b"}"):
+            assert self.scheduler.poll() is None
+            sleep(0.05)
+        self.address = json.loads(card.read_bytes())["address"]
+
+    def add_workers(self, count, has_kmexp=True):
+        options = "--nthreads", "2", "--no-nanny", "--local-directory", self._home
+        words = "worker", self.address, *options
+        workers = [self._start(*words, has_kmexp=has_kmexp) for _ in range(count)]
+        with distributed.Client(self.address) as client:
+            client.wait_for_workers(count, timeout=120)
+        return workers
+
+    def holdings(self):
+        """The counts of the scheduler's tasks and workers, and its plugins for workers."""
+
+        def look(dask_scheduler):
+            plugins = list(dask_scheduler.worker_plugins)
+            return len(dask_scheduler.tasks), len(dask_scheduler.workers), plugins
+
+        with distributed.Client(self.address) as client:
+            return client.run_on_scheduler(look)
+
+    def _start(self, *words, has_kmexp=False):
+        local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+        variables = {"KMEXP_MIRROR": self._home, "KMEXP_DATA_DIR": self._home}
+        variables |= {} if has_kmexp else {"PYTHONPATH": self._home / "bare"}
+        process = subprocess.Popen(
+            [sys.executable, "-m", "dask", *words, *local],
+            cwd=self._home,
+            env={**os.environ, **{name: str(value) for name, value in variables.items()}},
+        )
+        self._stack.callback(process.wait)
+        self._stack.callback(process.kill)
+        return process
+
+
 @pytest.fixture
 def cluster(tmp_path):
-    """A scheduler's address, and its two workers. They run in a folder that holds no data."""
-    home = tmp_path / "cluster"
-    home.mkdir()
     with ExitStack() as stack:
-
-        def start(*words):
-            local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-            process = subprocess.Popen(
-                [sys.executable, "-m", "dask", *words, *local],
-                cwd=home,
-                env={**os.environ, "KMEXP_MIRROR": str(home), "KMEXP_DATA_DIR": str(home)},
-            )
-            stack.callback(process.wait)
-            stack.callback(process.kill)
-            return process
-
-        scheduler = start("scheduler", "--port", "0", "--scheduler-file", "address.json")
-        card = home / "address.json"
-        while not card.exists() or not card.read_bytes().endswith(b"}"):
-            assert scheduler.poll() is None
-            sleep(0.05)
-        address = json.loads(card.read_bytes())["address"]
-        options = ["--nthreads", "1", "--no-nanny", "--local-directory", str(home)]
-        workers = [start("worker", address, *options) for _ in range(2)]
-        with distributed.Client(address) as client:
-            client.wait_for_workers(2, timeout=120)
-        yield address, workers
+        yield Cluster(tmp_path / "cluster", stack)
 
 
+@pytest.mark.usefixtures("mine")
 def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(cluster, config, blobs, contents):
-    address, workers = cluster
-    path = config(metrics=["euclidean", "canberra"], k="2..21", runs=5, trace=True)
+    address, workers = cluster.address, cluster.add_workers(2)
+    own = {"init": "mine:random_partition", "indices": {"function": "mine:ball_hall"}}
+    path = config(metrics=["euclidean", "canberra"], k="2..21", runs=5, trace=True, **own)
     local = contents(run_study(path, "local"))
     append = Journal.append
 
@@ -63,6 +87,23 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(cluster, config, blo
         assert contents(run_study(path, "remote", scheduler=address)) == local
     assert workers[0].wait(timeout=10) != 0
     assert workers[1].poll() is None
+
+
+def test_a_worker_without_kmexp_gets_a_message_and_no_harm(cluster, config, blobs, cli):
+    cluster.add_workers(1, has_kmexp=False)
+    before, logger = cluster.holdings(), logging.getLogger("distributed.client")
+    settings = logger.disabled, logger.level, list(logger.handlers)
+    result = cli("run", "--config", config(), "--scheduler", cluster.address)
+    (message,) = result.stderr.splitlines()
+    assert "cannot import kmexp" in message
+    assert cluster.holdings() == before
+    assert (logger.disabled, logger.level, logger.handlers) == settings
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1", "tcp://127.0.0.1:port", 8786])
+def test_a_malformed_address_gets_one_message(config, blobs, address):
+    with pytest.raises(KmexpError, match="Check the address"):
+        run_study(config(), scheduler=address)
 
 
 def test_an_absent_scheduler_gets_one_message(config, blobs, monkeypatch):

@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 import threading
@@ -6,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info
 
 import kmexp
 from kmexp.errors import KmexpError
@@ -102,17 +104,45 @@ def test_a_file_hides_no_module_and_may_import_a_package_beside_it():
     assert not list(Path().rglob("__pycache__"))
 
 
-@pytest.mark.parametrize("how", ["many fits", "slow function"])
-def test_processes_give_the_same_bytes(contents, monkeypatch, how):
+def test_processes_give_the_same_bytes(contents, monkeypatch):
     study = {**TABLE, **OWN, "indices": [*OWN["indices"], {"function": ball_hall, "name": "b"}]}
     threaded = contents(run_study(study, "threads", 1))
-    limits = ["_MANY_FITS"] if how == "many fits" else ["_TRIAL_SECONDS", "_LONG_SECONDS"]
-    for limit in limits:
+    for limit in "_TRIAL_SECONDS", "_LONG_SECONDS":
         monkeypatch.setattr(f"kmexp.study.pools.dispatch.{limit}", 0)
-    monkeypatch.setattr("kmexp.study.pools.dispatch.threads", lambda: 2)
+    monkeypatch.setattr("kmexp.study.pools.dispatch.threads", lambda most: 2)
     monkeypatch.delitem(sys.modules, "kmexp.study.pools.processes", raising=False)
     assert contents(run_study(study, "processes")) == threaded
     assert "kmexp.study.pools.processes" in sys.modules
+
+
+def test_a_function_stays_on_the_callers_thread_with_one_thread_of_blas():
+    def pools():
+        return {p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas"}
+
+    seen, before, lock = set(), pools(), threading.Lock()
+
+    def index(points, labels):
+        with lock:  # which also keeps it from being sent to processes
+            seen.update([threading.current_thread(), *pools()])
+        return 1
+
+    kmexp.run_study(index_of(index), threads=2)
+    assert seen - {1} == {threading.current_thread()}
+    assert pools() == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+def test_ctrl_c_does_not_wait_for_a_slow_function(config, command):
+    text = "import time\ndef f(points, k, rng):\n    print(flush=True)\n    time.sleep(600)"
+    Path("slow.py").write_text(text, encoding="utf-8")
+    words = [*command, "run", "--config", config(init="slow:f")]
+    with subprocess.Popen(words, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        try:
+            assert process.wait(timeout=60) == 130
+        finally:
+            process.kill()
 
 
 def interrupt(study):

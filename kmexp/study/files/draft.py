@@ -78,7 +78,7 @@ def _kept_if_resumable(folder: Path, manifest: Manifest, resumable: bool) -> Ite
     begun = manifest_if_readable(place)
     if not (resumable and begun is not None and begun.is_continued_by(manifest)):
         if resumable and begun is not None and begun.config == manifest.config:
-            _log.info("Starting over, as the saved fits come from other code or other data.")
+            _log.warning("Starting over, as the saved fits come from other code or other data.")
         if place.exists():
             shutil.rmtree(place)
         write_manifest(place, manifest)

@@ -42,6 +42,13 @@ class DataFacts(Struct, frozen=True, omit_defaults=True):
             self, scaling=(scaling.offset.tolist(), scaling.spread.tolist()), knees=knees
         )
 
+    def as_scaling(self) -> Scaling:
+        """The scaling that these facts record. If they record none, it changes nothing."""
+        width = len(self.features)
+        offset, spread = self.scaling or ([0.0] * width, [1.0] * width)
+        knees = None if self.knees is None else np.array(self.knees)
+        return Scaling(np.array(offset), np.array(spread), knees)
+
 
 @cache
 def library_versions() -> dict[str, str]:
@@ -58,11 +65,15 @@ class Manifest(Struct, frozen=True, kw_only=True):
     config: Config  # a table's path is cut to its file name
     data: dict[str, DataFacts]
     versions: dict[str, str] = msgspec.field(default_factory=library_versions)
+    # The checksum of each Python callable's pickle. That can change though the code is the same, so
+    # it decides only whether to resume, as the versions do.
+    callables: dict[str, str] = {}
     files: dict[str, str] = {}  # checksums, once the study is finished
 
     def is_continued_by(self, other: "Manifest") -> bool:
         """Whether the fits of `other` may be added to those already saved for this study."""
-        return self._study == other._study and self.versions == other.versions
+        same_code = self.versions == other.versions and self.callables == other.callables
+        return same_code and self._study == other._study
 
     def has_results_of(self, other: "Manifest") -> bool:
         """Whether both are the same study, with the same result files."""
@@ -78,6 +89,7 @@ class _AnyFormat(Struct):
 
 
 def read_manifest(folder: Path) -> Manifest:
+    """Read a folder's study.json. Raises `KmexpError` if it is damaged or in a newer format."""
     path = folder / MANIFEST
     content = path.read_bytes()
     try:
@@ -104,6 +116,7 @@ def manifest_if_readable(folder: Path) -> Manifest | None:
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
+    """Write a folder's study.json, with a checksum of its own content."""
     fields = msgspec.to_builtins(manifest)
     write_json(folder / MANIFEST, {**fields, "checksum": _checksum(fields)})
 
@@ -113,16 +126,19 @@ def _checksum(fields: object) -> str:
 
 
 def write_json(path: Path, value: object) -> None:
+    """Write a value as indented JSON."""
     write_text(path, msgspec.json.format(msgspec.json.encode(value)).decode() + "\n")
 
 
 def damaged(path: Path, symptom: str) -> KmexpError:
+    """The error for a result file that is not as kmexp wrote it."""
     return KmexpError(
         f"{path} is damaged or was edited ({symptom}). Restore it, or run the study again."
     )
 
 
 def file_checksum(path: Path) -> str:
+    """The SHA-256 of a file's bytes."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

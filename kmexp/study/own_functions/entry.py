@@ -63,7 +63,7 @@ def parse_own(entry: Any, key: str, base: Path) -> OwnFunction:
 def _direction(name: str, better: object) -> Literal["higher", "lower"]:
     if better is None:
         _log.warning('Higher values of %s count as better. If not, add better = "lower".', name)
-    elif better not in ("higher", "lower"):
+    elif str(better) not in ("higher", "lower"):
         raise KmexpError(
             f'For the index {name}, better must be "higher" or "lower", not {better!r}.'
         )

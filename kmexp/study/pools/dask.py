@@ -7,10 +7,11 @@ Python, so neither the scheduler nor a worker can trip over an import of kmexp.
 
 import logging
 import pickle
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -26,6 +27,7 @@ from kmexp.wording import option
 
 try:
     from distributed import Client, KilledWorker
+    from distributed.comm import get_address_host_port
 except ModuleNotFoundError as error:
     raise KmexpError(
         f"{option('scheduler')} needs Dask. Install it: pip install distributed"
@@ -38,6 +40,8 @@ _log = logging.getLogger(__name__)
 
 # On a worker, each study is unpacked once, and is dropped when Dask drops its parcel.
 _unpacked: WeakKeyDictionary[Callable[[], Work], Work] = WeakKeyDictionary()
+# A user's function may keep global state, so the threads of a worker take turns with it.
+_users_code = threading.Lock()
 
 
 def run_on_worker(parcel: Callable[[], Work], batch: bytes) -> bytes | str:
@@ -45,16 +49,21 @@ def run_on_worker(parcel: Callable[[], Work], batch: bytes) -> bytes | str:
     try:
         if parcel not in _unpacked:
             _unpacked[parcel] = parcel()
-        with using(1):
-            return pickle.dumps(_unpacked[parcel].run(pickle.loads(batch)))
+        work = _unpacked[parcel]
+        with using(1), _users_code if work.code else nullcontext():
+            return pickle.dumps(work.run(pickle.loads(batch)))
     except KmexpError as error:
         return str(error)
 
 
 def _task_for(wanted: str) -> Callable[[Callable[[], Work], bytes], bytes | str]:
-    """Dask sends a nested function whole, so this one also runs on a worker that lacks kmexp."""
+    """Return the function that Dask calls for each batch, given the version of kmexp that it needs.
 
-    def kmexp_fits(parcel: Callable[[], Work], batch: bytes) -> bytes | str:
+    Dask sends a nested function whole, so it also runs on a worker that lacks kmexp. It must name
+    nothing of this module, not even in an annotation: a worker dies of a task that it cannot load.
+    """
+
+    def kmexp_fits(parcel: Any, batch: bytes) -> bytes | str:
         from distributed import get_worker
 
         try:
@@ -78,6 +87,8 @@ def cluster_pool(work: Work, address: str) -> Iterator[Pool]:
     """Connect to the scheduler at `address`, and wait until it has a worker."""
     pickled, task = pickle.dumps(work), _task_for(library_versions()["kmexp"])
     with _cluster_faults(f"Cannot reach a Dask scheduler at {address}", "Check the address."):
+        if isinstance(address, str):
+            get_address_host_port(address)  # a client with a malformed address is slow to close
         client: Any = Client(  # type: ignore[no-untyped-call]
             address, timeout=_CONNECT_SECONDS, set_as_default=False
         )
@@ -111,5 +122,5 @@ def cluster_pool(work: Work, address: str) -> Iterator[Pool]:
 def _cluster_faults(what: str, cure: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, RuntimeError, CancelledError, KilledWorker) as error:
+    except (OSError, TypeError, ValueError, RuntimeError, CancelledError, KilledWorker) as error:
         raise KmexpError(f"{what}: {' '.join(str(error).split()).rstrip('.')}. {cure}") from error
