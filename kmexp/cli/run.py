@@ -1,6 +1,9 @@
 """`kmexp run`."""
 
+import logging
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import click
 
@@ -36,10 +39,25 @@ def run(config: str, out: str | None, jobs: int | None, scheduler: str | None, f
         from kmexp.study.runner import run_study
 
     try:
-        with progress_bar("fits") as progress:
+        with _without_dask_tracebacks(), progress_bar("fits") as progress:
             folder = run_study(config, out, jobs, scheduler, force, progress)
     except KeyboardInterrupt:
         click.echo("\nInterrupted. Finished fits are saved: the same command resumes.", err=True)
         raise SystemExit(130) from None
     click.echo(run_summary(folder))
     click.echo(f"\nNext: kmexp report {shlex.quote(folder.as_posix())}")
+
+
+@contextmanager
+def _without_dask_tracebacks() -> Iterator[None]:
+    """Dask logs a traceback when it loses the scheduler, which the command reports in a line."""
+
+    def is_plain(record: logging.LogRecord) -> bool:
+        return record.exc_info is None
+
+    logger = logging.getLogger("distributed.client")
+    logger.addFilter(is_plain)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_plain)

@@ -36,7 +36,6 @@ from kmexp.study.files.manifest import (
 )
 from kmexp.study.records import Setting
 from kmexp.study.saved_fit import format1
-from kmexp.study.saved_fit.predictor import MODEL, read_model
 from kmexp.study.sources import as_clustered, read_dataset
 from kmexp.study.work import Work
 
@@ -122,8 +121,6 @@ class Results:
 
     def scaling(self, name: str) -> Scaling:
         """A data set's scaling, whose `undo` takes points and centers to the original units."""
-        if MODEL in self.manifest.files:
-            return read_model(self.folder).model.preparation.scaling
         return self.manifest.data[name].as_scaling()
 
     def dataset(self, name: str) -> Dataset:

@@ -1,14 +1,10 @@
 """Fitting and scoring a batch of a study's runs."""
 
 import threading
-from copy import copy
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from itertools import product
 from typing import Any
 
-import numpy as np
-
-from kmexp.core.engine.arrays import Floats
 from kmexp.core.engine.threads import raise_if_stopped
 from kmexp.core.geometry.space import Space
 from kmexp.core.indices import INDICES, Index, Partition
@@ -78,7 +74,7 @@ class Work:
         for number in batch.runs:
             raise_if_stopped()
             try:
-                fit, began = self._fit_and_start(setting, number, start)
+                fit = self.fit(setting, number, start)
                 outcomes = Partition(space, fit.labels, config.sample, config.seed).scores(indices)
             except KmexpError as error:
                 raise _failure(error, setting, number) from error
@@ -86,27 +82,8 @@ class Work:
             if truth is not None:
                 scores |= truth.scores(fit.labels, fit.centers)
             run = Run.of(setting, number, fit, scores, notes)
-            runs.append(run._replace(start=began))
+            runs.append(run if start is None else run._replace(start=fit.start))
         return runs
-
-    def _fit_and_start(
-        self, setting: Setting, number: int, code: Code | None
-    ) -> tuple[KMeansResult, Floats | None]:
-        """Fit one run. If the user's code starts it, also give the start of the best restart."""
-        if code is None:
-            return self.fit(setting, number), None
-        drawn: list[Any] = []
-
-        def recording(*arguments: Any) -> Any:
-            drawn.append(copy(code(*arguments)))
-            return drawn[-1]
-
-        recording.__name__ = code.__name__
-        fit, once = self.fit(setting, number, recording), setting._replace(restarts=1)
-        for start in drawn[:-1]:
-            if self.fit(once, number, partial(_given, start)).loss == fit.loss:
-                return fit, np.array(start, float)
-        return fit, np.array(drawn[-1], float)
 
     @cached_property
     def _indices(self) -> list[Index]:
@@ -119,10 +96,6 @@ class Work:
         dataset = self.datasets[name]
         space = Space(dataset.points, metric)
         return space, None if dataset.classes is None else Truth(space, dataset.classes)
-
-
-def _given(start: Any, *_: Any) -> Any:
-    return start
 
 
 def _failure(error: KmexpError, setting: Setting, number: int) -> KmexpError:

@@ -92,12 +92,12 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(cluster, config, blo
 def test_a_worker_without_kmexp_gets_a_message_and_no_harm(cluster, config, blobs, cli):
     cluster.add_workers(1, has_kmexp=False)
     before, logger = cluster.holdings(), logging.getLogger("distributed.client")
-    settings = logger.disabled, logger.level, list(logger.handlers)
+    settings = logger.disabled, logger.level, list(logger.filters)
     result = cli("run", "--config", config(), "--scheduler", cluster.address)
     (message,) = result.stderr.splitlines()
     assert "cannot import kmexp" in message
     assert cluster.holdings() == before
-    assert (logger.disabled, logger.level, logger.handlers) == settings
+    assert (logger.disabled, logger.level, logger.filters) == settings
 
 
 @pytest.mark.parametrize("address", ["127.0.0.1", "tcp://127.0.0.1:port", 8786])
