@@ -3,7 +3,7 @@
 import logging
 import warnings
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -34,8 +34,8 @@ try:
     from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 except ImportError:
     raise MissingExtraError(
-        "kmexp.KMeans needs scikit-learn 1.7 or later. Install the extra `sklearn`: "
-        "pip install 'kmexp[sklearn]'."
+        "kmexp.KMeans needs scikit-learn 1.7 or later, which the extra kmexp[sklearn] brings. "
+        "Install it: pip install --upgrade scikit-learn"
     ) from None
 
 _ALGORITHMS = ("lloyd", "elkan")
@@ -95,6 +95,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     feature_names_in_ : array of shape (n_features,)
         The columns' names, if X had names.
     """
+
+    # With metadata routing, a Pipeline hands `score` a sample_weight even if it is None.
+    __metadata_request__score: ClassVar = {"sample_weight": None}
 
     def __init__(
         self,
@@ -181,11 +184,12 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         return tags
 
     def _check_parameters(self) -> None:
-        """Check what `fit_kmeans` does not, or would call by another name."""
+        """Check the parameters that the fit may not look at, or would call by another name."""
         if self.algorithm not in _ALGORITHMS:
             raise unknown_name("algorithm", self.algorithm, _ALGORITHMS)
         if not (isinstance(self.tol, Real) and self.tol >= 0):
             raise KmexpError(f"tol must be a number of 0 or more, not {self.tol!r}.")
+        as_count(self.max_iter, "max_iter")
         if self.n_init != "auto":
             as_count(self.n_init, "n_init")
 

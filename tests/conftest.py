@@ -1,3 +1,5 @@
+"""Fixtures that keep the tests offline, and skip those whose data are not at hand."""
+
 import os
 from pathlib import Path
 
@@ -30,6 +32,7 @@ def require_sets():
     """A function that skips the test unless the named sets or groups can be loaded offline."""
 
     def require(*names):
+        __tracebackhide__ = True  # The skip is reported at the test's own line.
         if absent := [name for name in expand(names) if status(name, MIRROR) == "absent"]:
             pytest.skip(f"needs data: run `kmexp fetch {' '.join(absent)}`")
 

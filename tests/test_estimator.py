@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
-from sklearn import cluster
+from sklearn import cluster, config_context
 from sklearn.datasets import make_blobs
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
@@ -26,7 +26,7 @@ CLOUD = np.random.RandomState(0).normal(size=(2000, 3))
 BLOBS, CLASSES = make_blobs(300, centers=[[0, 0], [10, 0], [0, 10], [10, 10]], random_state=0)
 
 
-@pytest.mark.parametrize("settings", [{}, {"metric": "manhattan", "init": "refined"}], ids=str)
+@pytest.mark.parametrize("settings", [{}, {"n_clusters": "auto", "metric": "manhattan"}], ids=str)
 def test_scikit_learns_own_checks_pass(settings):
     outcomes = check_estimator(KMeans(**settings), on_skip=None)
     assert sum(outcome["status"] == "passed" for outcome in outcomes) > 40
@@ -131,6 +131,14 @@ def test_it_works_in_a_pipeline_a_search_and_a_pickle():
     assert list(copy[-1].feature_names_in_) == ["a", "b"]
     assert list(copy.transform(table)) == ["kmeans0", "kmeans1", "kmeans2", "kmeans3"]
     assert copy.transform(table).index.equals(table.index)
+
+
+def test_a_pipeline_scores_with_metadata_routing_and_still_refuses_weights():
+    with config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(KMeans(4, random_state=0)).fit(BLOBS)
+        assert pipeline.score(BLOBS) == pytest.approx(-pipeline[-1].inertia_)
+        with pytest.raises(ValueError, match="sample_weight"):
+            pipeline.score(BLOBS, sample_weight=np.ones(300))
 
 
 def test_what_is_not_supported_is_refused():
