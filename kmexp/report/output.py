@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping
 from io import BytesIO
 from pathlib import Path
 
-import numpy as np
-
+from kmexp.data.tables.column import Texts
 from kmexp.data.tables.export import write_rows
 from kmexp.errors import KmexpError, unknown_name
 from kmexp.files import replacing
@@ -58,7 +57,7 @@ def csv_file(content: Columns) -> bytes:
     """A table as CSV with every digit, in which no user's text becomes a formula."""
     columns, output = as_columns(content), BytesIO()
     cells = [["" if is_missing(value) else str(value) for value in c.values] for c in columns]
-    write_rows(output, [c.name for c in columns], [np.array(own, object) for own in cells])
+    write_rows(output, [c.name for c in columns], [Texts(own) for own in cells])
     return output.getvalue()
 
 

@@ -2,38 +2,111 @@
 
 import csv
 import io
+import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import TextIO
 
-from bs4.dammit import UnicodeDammit
+import numpy as np
+from charset_normalizer import from_bytes
 
+from kmexp.data.tables.grid import Grid, usual_width, without_comments
 from kmexp.data.tables.numbers import unit_of
 from kmexp.errors import KmexpError
 
 _ONE_COLUMN = "\x1f"  # a delimiter that no file holds
 _DELIMITERS = ("\t", ";", ",", "|", " ", _ONE_COLUMN)  # the first wins a tie
-_SAMPLE_CHARACTERS = 2**16
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_TWO_HIGH_BYTES = re.compile(rb"[\x80-\xff]{2}")
+_SAMPLE_CHARACTERS = 2**17
 _SAMPLE_ROWS = 100
+_SMALL_BYTES = 2**18
+_BLOCK_CHARACTERS = 2**20
+_BLOCK_CHARACTERS_A_COLUMN = 2**12
+_LONGEST_CELL = 2**31 - 1
 
 
-def decode(content: bytes) -> str:
-    """A byte-order mark decides; without one, the first encoding that fits."""
-    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+def decode(content: bytes) -> TextIO:
+    """The content as a stream of text. A byte that its encoding does not allow becomes U+FFFD."""
+    # Its guess at the language garbles short tables, so the library gets no chunk to guess from.
+    best = from_bytes(_telling_line(content), 1, 1, cp_isolation=_ENCODINGS).best()
+    if best is None:
+        raise KmexpError("It is neither text nor a format that is known. Save it as CSV.")
+    return io.TextIOWrapper(io.BytesIO(content), best.encoding, "replace", newline="")
 
 
-def find_delimiter(text: str) -> str:
-    """The delimiter that fits the header, and then the one that reveals the most numbers.
+def _telling_line(content: bytes) -> bytes:
+    """The first line with a character of several bytes, so that a bad byte elsewhere has no say."""
+    if content.isascii() or not (found := _TWO_HIGH_BYTES.search(content)):
+        return content
+    start, end = content.rfind(b"\n", 0, found.start()) + 1, content.find(b"\n", found.end()) + 1
+    line = content[start : end or None]
+    return line + bytes(-len(line) % 4)  # whole characters, however wide they are
+
+
+def split(text: TextIO, size: int) -> tuple[Grid, str]:
+    """The rows of a text of about `size` bytes, and its delimiter.
+
+    Arrow splits the regular blocks of a large file, and the csv module splits everything else.
+    """
+    # The limit is the whole process's, and can only be raised safely while other threads read.
+    csv.field_size_limit(_LONGEST_CELL)
+    start = 0 if text.read(1) != "\ufeff" else text.tell()
+    text.seek(start)
+    sample = without_comments(list(chain(_lines(_read(text, _SAMPLE_CHARACTERS)), islice(text, 5))))
+    delimiter = max(_DELIMITERS, key=lambda delimiter: _merit(sample, delimiter))
+    width = usual_width([row for _, row in islice(_rows(sample, delimiter), 2000) if any(row)])
+    text.seek(start)
+    if size <= _SMALL_BYTES:
+        return Grid.of(_rows(text, delimiter, 1, strict=True), width), delimiter
+    return Grid.joined(list(_blocks(text, delimiter, width))), delimiter
+
+
+def _blocks(text: TextIO, delimiter: str, width: int) -> Iterator[Grid]:
+    from kmexp.data.tables.packed import split_regular
+
+    line = 1
+
+    def counted(lines: Iterable[str]) -> Iterator[str]:
+        nonlocal line
+        for own in lines:
+            line += 1
+            yield own
+
+    def irregular(block: str) -> Iterator[tuple[int, list[str]]]:
+        """The block's rows. The last may run on past the block, inside a quoted cell."""
+        end = line + len(lines := _lines(block))
+        for row in _rows(counted(chain(lines, text)), delimiter, line, strict=True):
+            yield row
+            if line >= end:
+                return
+
+    while block := _read(text, max(_BLOCK_CHARACTERS, _BLOCK_CHARACTERS_A_COLUMN * width)):
+        tidy = block
+        if delimiter == " " and '"' not in block:
+            tidy = "\n".join(" ".join(own.split()) for own in _lines(block)) + "\n"
+        if columns := split_regular(tidy, delimiter, width):
+            yield Grid(columns, np.arange(line, line := line + len(columns[0])), {})
+        else:
+            yield Grid.of(irregular(block), width)
+
+
+def _read(text: TextIO, characters: int) -> str:
+    """Whole lines, with at least this many characters."""
+    return text.read(characters) + text.readline()
+
+
+def _lines(text: str) -> list[str]:
+    return io.StringIO(text, newline="").readlines()
+
+
+def _merit(sample: list[str], delimiter: str) -> tuple[bool, bool, int]:
+    """Whether a delimiter reveals numbers, whether it fits the header, and how many digits it shows.
 
     Counting delimiters would not do: `1,5;10,0` has more commas than semicolons.
     """
-    end = text.find("\n", _SAMPLE_CHARACTERS)
-    sample = text if end < 0 else text[:end]
-    return max(_DELIMITERS, key=lambda delimiter: _merit(sample, delimiter))
-
-
-def _merit(sample: str, delimiter: str) -> tuple[bool, bool, int]:
-    rows = [row for _, row in islice(split(sample, delimiter, strict=False), _SAMPLE_ROWS) if row]
+    rows = [row for _, row in islice(_rows(sample, delimiter), _SAMPLE_ROWS) if row]
     digits = [
         sum(sum(map(str.isdecimal, cell)) for cell in row[:200] if unit_of(cell) is not None)
         for row in rows
@@ -46,23 +119,25 @@ def _merit(sample: str, delimiter: str) -> tuple[bool, bool, int]:
         return False, False, 0
     body = [at for at, row in enumerate(rows) if digits[at] and len(row) == width]
     above = [row for row in rows[: body[0]] if "".join(row).strip()]
-    fits_header = bool(above) and len(above[-1]) == width and 2 * len(body) >= len(rows) - body[0]
+    is_even = 2 * len(body) >= len(rows) - body[0]
     if delimiter == _ONE_COLUMN:  # `1,5` is one number only under a header of one name
-        return True, fits_header and "," not in above[-1][0], 0
+        return True, is_even and bool(above) and "," not in above[-1][0], 0
+    fits_header = is_even and (not above or len(above[-1]) == width)
     return True, fits_header, sum(digits[at] for at in body)
 
 
-def split(text: str, delimiter: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
+def _rows(
+    lines: Iterable[str], delimiter: str, first: int = 1, strict: bool = False
+) -> Iterator[tuple[int, list[str]]]:
     """Each row and the line it starts on. A quoted cell may span lines."""
-    lines: Iterator[str] = io.StringIO(text, newline="")
     if delimiter == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-    start = 1
+    start = first
     try:
         for row in reader:
             yield start, row
-            start = reader.line_num + 1
+            start = first + reader.line_num
     except csv.Error as error:
         if strict:
             raise KmexpError(

@@ -1,53 +1,38 @@
-"""Writing the user's cells to a CSV file that is safe to open in a spreadsheet."""
+"""Writing cells as CSV that is safe to open in a spreadsheet."""
 
 import re
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Sequence
 from typing import BinaryIO
 
-import numpy as np
+from kmexp.core.engine.threads import raise_if_stopped
+from kmexp.data.tables.column import MANY_CELLS, Column
 
-from kmexp.data.tables.sheet import Column
-from kmexp.files import replacing
-
-_CHUNK_CELLS = 200_000
+_CHUNK_CELLS = 500_000
+_LEAST_CHUNK_ROWS = 200
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')
 _NUMBER = r"[-+][$€£]?[\d.,' ]*(?:[eE][-+]?\d+)? ?[%€]?"
 _FORMULA = re.compile(rf"\s*(?!{_NUMBER}\s*\Z)[-+=@＝＋－＠]")
-# Finds, in cells joined by NUL, any that may be a formula: far faster than a test of each.
-_SUSPECT = re.compile(r"\0(?:[\s+=@＝＋－＠]|-(?![\d.,]+(?:e-?\d+)?\0))")
 
 
-def write_csv(path: Path, header: list[str], columns: list[Column]) -> None:
-    with replacing(path) as temporary, temporary.open("wb") as file:
-        write_rows(file, header, columns)
+def write_rows(file: BinaryIO, header: list[str], columns: Sequence[Column]) -> None:
+    """Write UTF-8, with the byte-order mark that Excel needs unless all of it is ASCII."""
+    is_ascii = "".join(header).isascii() and all(column.is_ascii() for column in columns)
+    names = ",".join(escaped(header)) + "\n"
+    file.write(names.encode("utf-8" if is_ascii else "utf-8-sig", "replace"))
+    if len(columns) * len(columns[0]) < MANY_CELLS:
+        rows = zip(*(escaped(column.cells()) for column in columns), strict=True)
+        file.write("".join(",".join(row) + "\n" for row in rows).encode(errors="replace"))
+        return
+    from kmexp.data.tables.packed import csv_lines
 
-
-def write_rows(file: BinaryIO, header: list[str], columns: list[Column]) -> None:
-    # Excel reads UTF-8 only after a byte-order mark, which plain ASCII does not need.
-    texts: list[Iterable[str]] = [header, *(column for column in columns if column.dtype == object)]
-    encoding = "utf-8" if all("".join(cells).isascii() for cells in texts) else "utf-8-sig"
-    step = max(_CHUNK_CELLS // len(columns), 1)
-    file.write((",".join(escaped(header)) + "\n").encode(encoding))
+    step = max(_CHUNK_CELLS // len(columns), _LEAST_CHUNK_ROWS)
     for start in range(0, len(columns[0]), step):
-        chunk = [_cells(column[start : start + step]) for column in columns]
-        file.write(("\n".join(map(",".join, zip(*chunk, strict=True))) + "\n").encode())
-
-
-def _cells(column: Column) -> list[str]:
-    if column.dtype == object:
-        return escaped(column.tolist())
-    cells = list(map(str, column if column.dtype == np.float32 else column.tolist()))
-    for row in np.flatnonzero(np.isnan(column)):
-        cells[row] = ""
-    return cells
+        raise_if_stopped()
+        for lines in csv_lines([column.take(slice(start, start + step)) for column in columns]):
+            file.write(lines)
 
 
 def escaped(cells: list[str]) -> list[str]:
-    """An apostrophe keeps a formula as text. Numbers, negative ones too, stay as they are."""
-    joined = "\0" + "\0".join(cells) + "\0"
-    if _SUSPECT.search(joined):
-        cells = ["'" + cell if _FORMULA.match(cell) else cell for cell in cells]
-    if any(character in joined for character in '",\r\n'):
-        cells = ['"' + c.replace('"', '""') + '"' if _NEEDS_QUOTES.search(c) else c for c in cells]
-    return cells
+    """Cells as CSV holds them. An apostrophe keeps a formula as text; numbers stay as they are."""
+    cells = ["'" + cell if _FORMULA.match(cell) else cell for cell in cells]
+    return ['"' + c.replace('"', '""') + '"' if _NEEDS_QUOTES.search(c) else c for c in cells]

@@ -1,183 +1,158 @@
-"""Reading each file format into a sheet. A file's first bytes tell its format, not its name."""
+"""Reading a file into a sheet. Its first bytes tell its format, not its name."""
 
 import gzip
 import io
+import math
+import os
+import re
 import zipfile
 import zlib
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from tokenize import TokenError
+from typing import BinaryIO, TextIO
 
 import numpy as np
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from kmexp.data.dataset import Dataset
-from kmexp.data.tables.delimited import decode, find_delimiter, split
+from kmexp.data.tables.column import Numbers, as_text, text_column
+from kmexp.data.tables.delimited import decode, split
 from kmexp.data.tables.layout import lay_out
-from kmexp.data.tables.sheet import Column, Sheet
+from kmexp.data.tables.sheet import Sheet, damaged
+from kmexp.data.tables.typed import array_sheet, check_shape
 from kmexp.errors import KmexpError
-from kmexp.limits import MAX_FEATURES, MAX_FILE_BYTES, MAX_ROWS, check_limit
+from kmexp.limits import MAX_FILE_BYTES, MAX_ROWS, check_limit, check_memory
+
+_SPARE_LINES = 1000  # for titles and footnotes
+_ARFF = re.compile(r"\ufeff?(\s*%.*\n)*\s*@relation\s", re.IGNORECASE)
+_ARFF_ATTRIBUTE = re.compile(
+    r"""^\s*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(.*?)\s*$""", re.IGNORECASE | re.MULTILINE
+)
 
 
 def read_sheet(path: Path) -> Sheet:
-    if not path.exists() or path.is_dir():
+    """The sheet of a file in any format, or of a folder of Parquet files."""
+    if not path.exists():
         raise KmexpError("There is no such file. Check the path.")
-    check_limit(path.stat().st_size, MAX_FILE_BYTES, "bytes")
-    content = path.read_bytes()
-    if content.startswith(b"\x1f\x8b"):
-        content = _gunzip(content)
-    readers = (read for magic, read in _READERS.items() if content.startswith(magic))
-    return next(readers, _text)(content)
+    if path.is_dir():
+        from kmexp.data.tables.parquet import folder_sheet
 
-
-def sheet_in_memory(source: Any) -> Sheet:
-    """The sheet of a Dataset, a DataFrame, an array or a list of rows."""
-    if isinstance(source, Dataset):
-        header, columns = list(source.features), list(source.points.T)
-        if source.classes is not None:
-            # As text, so that labels.csv can be read back without them becoming a feature.
-            classes = np.strings.add("class ", source.classes.astype(str))
-            header, columns = (
-                [*header, "class"],
-                [*columns, np.where(source.classes < 0, "", classes)],
-            )
-        return _typed(header, columns)
-    if hasattr(source, "columns"):
-        columns = [
-            column.to_numpy() if column.dtype.kind == "f" else column.to_numpy(object, na_value="")
-            for _, column in source.items()
-        ]
-        return _typed(list(map(str, source.columns)), columns)
-    return _array(np.asarray(source))
-
-
-def _damaged(kind: str, error: Exception) -> KmexpError:
-    return KmexpError(f"It cannot be read as {kind} ({error}). Save it again, or as CSV.")
-
-
-def _gunzip(content: bytes) -> bytes:
+        return folder_sheet(path)
     try:
-        with gzip.open(io.BytesIO(content)) as file:
+        with path.open("rb") as file:
+            return _read(file if file.seekable() else io.BytesIO(file.read(MAX_FILE_BYTES + 1)))
+    except OSError as error:
+        raise KmexpError(f"It cannot be read: {error.strerror or error}.") from error
+
+
+def _read(file: BinaryIO, may_be_packed: bool = True) -> Sheet:
+    check_limit(size := file.seek(0, os.SEEK_END), MAX_FILE_BYTES, "bytes")
+    file.seek(0)
+    magic = file.read(8)
+    file.seek(0)
+    if magic.startswith(b"\x1f\x8b") and may_be_packed:
+        return _read(_gunzip(file, size), may_be_packed=False)
+    if magic.startswith(b"PK\x03\x04") and (only := _only_member(file)) and may_be_packed:
+        return _read(only, may_be_packed=False)
+    if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        from kmexp.data.tables.workbooks import workbook_sheet
+
+        return workbook_sheet(file)
+    if magic.startswith(b"PAR1\x15"):
+        from kmexp.data.tables.parquet import file_sheet
+
+        return file_sheet(file)
+    return _npy(file, size) if magic.startswith(b"\x93NUMPY") else _text(file, size)
+
+
+def _gunzip(file: BinaryIO, size: int) -> BinaryIO:
+    try:
+        with gzip.open(file) as packed:
             # Seeking unpacks without keeping anything, so an oversized file fills no memory.
-            if len(content) * 1032 > MAX_FILE_BYTES:  # deflate packs no tighter
-                check_limit(file.seek(MAX_FILE_BYTES + 1), MAX_FILE_BYTES, "bytes once unpacked")
-                file.seek(0)
-            return file.read()
+            if size * 1032 > MAX_FILE_BYTES:  # Deflate packs no tighter.
+                check_limit(packed.seek(MAX_FILE_BYTES + 1), MAX_FILE_BYTES, "bytes once unpacked")
+                packed.seek(0)
+            return io.BytesIO(packed.read())
     except (OSError, EOFError, zlib.error) as error:
-        raise _damaged("gzip", error) from error
+        raise damaged("gzip", error) from error
 
 
-def _text(content: bytes) -> Sheet:
-    text = decode(content)
-    if text.count("\n") > MAX_ROWS + 1:  # before the slow work of splitting
-        check_limit(text.count("\n"), MAX_ROWS, "lines")
-    delimiter = find_delimiter(text)
-    return lay_out(split(text, delimiter), delimiter)
-
-
-def _workbook(content: bytes) -> Sheet:
-    """The largest visible sheet: the others tend to be notes and summaries."""
+def _only_member(file: BinaryIO) -> BinaryIO | None:
+    """The one file in a zip archive. A workbook is an archive of several."""
     try:
-        if content.startswith(b"PK"):
-            parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
-            check_limit(sum(p.file_size for p in parts), MAX_FILE_BYTES, "bytes once unpacked")
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        names = [
-            sheet.name
-            for sheet in book.sheets_metadata
-            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-        ]
-        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise _damaged("a workbook", error) from error
-    if not sheets:
-        raise KmexpError("It has no visible sheet of cells. Unhide the one with the table.")
-    chosen = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-    rows = ([_cell_text(cell) for cell in row] for row in chosen.to_python(skip_empty_area=False))
-    table = lay_out(enumerate(rows, 1), None)
-    if others := [repr(sheet.name) for sheet in sheets if sheet is not chosen and sheet.height]:
-        table.notes.insert(
-            0,
-            f"Read the largest sheet, {chosen.name!r}, and not {', '.join(others)}. "
-            "To use another, save it as a file of its own.",
-        )
-    return table
+        with zipfile.ZipFile(file) as archive:
+            members = [
+                member
+                for member in archive.infolist()
+                if not member.is_dir() and not member.filename.startswith("__MACOSX")
+            ]
+            check_limit(sum(m.file_size for m in members), MAX_FILE_BYTES, "bytes once unpacked")
+            return io.BytesIO(archive.read(members[0])) if len(members) == 1 else None
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, UnicodeError) as error:
+        raise damaged("a workbook or a zip file", error) from error
 
 
-def _cell_text(cell: object) -> str:
-    if isinstance(cell, float):
-        return repr(cell).removesuffix(".0")
-    return "" if cell is None else str(cell)
+def _text(file: BinaryIO, size: int) -> Sheet:
+    check_memory(2 * size)  # the bytes and their cells
+    if size > MAX_ROWS:
+        lines = sum(block.count(b"\n") for block in iter(lambda: file.read(2**22), b""))
+        if lines > MAX_ROWS + _SPARE_LINES:
+            check_limit(lines, MAX_ROWS, "lines")
+        file.seek(0)
+    with decode(file.read()) as text:
+        is_arff = _ARFF.match(text.read(2**16))
+        text.seek(0)
+        if is_arff:
+            return _arff(text)
+        grid, delimiter = split(text, size)
+    return lay_out(grid, delimiter)
 
 
-def _npy(content: bytes) -> Sheet:
+def _arff(text: TextIO) -> Sheet:
+    import arff
+
+    # The library knows neither dates nor ranges, and refuses a category that was not declared.
+    kinds = []
+
+    def simplified(attribute: re.Match[str]) -> str:
+        kinds.append(kind := attribute[2].casefold())
+        is_number = kind.startswith(("numeric", "real", "integer"))
+        return f"@attribute {attribute[1]} {'numeric' if is_number else 'string'}"
+
+    content = text.read().removeprefix("\ufeff").replace("\r\n", "\n")
+    content = re.sub(r"(?i)@relation\s.*", "@relation table", content, count=1)
     try:
-        array = np.load(io.BytesIO(content), allow_pickle=False)
-    except (ValueError, MemoryError) as error:
-        raise _damaged("a NumPy array of numbers", error) from error
-    return _array(array)
-
-
-def _array(array: Column) -> Sheet:
-    if array.ndim not in ((1,) if array.dtype.names else (1, 2)):
-        raise KmexpError(f"Its array has shape {array.shape}. Save one of rows by features.")
-    if array.dtype.names:
-        _check_shape(len(array), len(array.dtype.names))
-        return _typed(list(array.dtype.names), [array[name] for name in array.dtype.names])
-    array = array[:, None] if array.ndim == 1 else array
-    _check_shape(*array.shape)
-    return _typed([f"column {at + 1}" for at in range(array.shape[1])], list(array.T))
-
-
-def _parquet(content: bytes) -> Sheet:
-    try:
-        import pyarrow
-        import pyarrow.parquet
-    except ImportError as error:
-        raise KmexpError("Parquet needs one more package: pip install pyarrow") from error
-    try:
-        file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(content))
-        shape = file.metadata.num_rows, file.metadata.num_columns
-        _check_shape(*shape)
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        size = max(sum(group.total_byte_size for group in groups), 8 * shape[0] * shape[1])
-        check_limit(size, MAX_FILE_BYTES, "bytes once unpacked")
-        table = file.read()
-    except (pyarrow.ArrowException, OSError) as error:
-        raise _damaged("Parquet", error) from error
-
-    def cells(column: Any) -> Column:
-        # Whole numbers with gaps would become floats, and long identifiers would lose digits.
-        whole = pyarrow.types.is_integer(column.type) and not column.null_count
-        if whole or pyarrow.types.is_floating(column.type):
-            return np.asarray(column)
-        return np.fromiter(column.to_pylist(), object, len(column))
-
-    return _typed(table.column_names, [cells(column) for column in table.columns])
-
-
-def _check_shape(rows: int, columns: int) -> None:
-    check_limit(rows, MAX_ROWS, "rows")
-    check_limit(columns, MAX_FEATURES, "columns")
-    if not rows * columns:
-        raise KmexpError("It is empty. Give a table with a row for each point.")
-
-
-def _typed(header: list[str], arrays: list[Column]) -> Sheet:
+        found = arff.loads(_ARFF_ATTRIBUTE.sub(simplified, content))
+    except (arff.ArffException, ValueError) as error:
+        raise damaged("ARFF", error) from error
+    check_shape(len(found["data"]), len(kinds))
     columns = [
-        array if array.dtype.kind in "iuf" and array.ndim == 1 else _as_text(array)
-        for array in arrays
+        Numbers(np.array(cells, float)) if kind == "NUMERIC" else text_column(as_text(cells))
+        for (_, kind), cells in zip(
+            found["attributes"], zip(*found["data"], strict=True), strict=True
+        )
     ]
-    return Sheet(header, columns, np.arange(1, len(columns[0]) + 1))
+    return Sheet(
+        [name for name, _ in found["attributes"]],
+        columns,
+        np.arange(1, len(columns[0]) + 1),
+        nominal=frozenset(at for at, kind in enumerate(kinds) if kind.startswith(("{", "date"))),
+    )
 
 
-def _as_text(array: Column) -> Column:
-    return np.fromiter(map(_cell_text, array), object, len(array))
-
-
-_READERS: dict[bytes, Callable[[bytes], Sheet]] = {
-    b"PK\x03\x04": _workbook,
-    b"\xd0\xcf\x11\xe0": _workbook,
-    b"\x93NUMPY": _npy,
-    b"PAR1\x15": _parquet,
-}
+def _npy(file: BinaryIO, size: int) -> Sheet:
+    npy = np.lib.format
+    try:
+        is_first_version = npy.read_magic(file) == (1, 0)
+        read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
+        shape, _, dtype = read_header(file)
+        if not dtype.hasobject and math.prod(shape) * dtype.itemsize > size - file.tell():
+            raise ValueError(f"it is too short for its shape, {shape}")
+        if len(shape) in (1, 2):
+            check_shape(shape[0], math.prod(shape[1:]))
+        check_memory(size)
+        file.seek(0)
+        array = np.load(file, allow_pickle=False)
+    except KmexpError:
+        raise
+    except (ValueError, SyntaxError, TokenError, TypeError, OverflowError, EOFError) as error:
+        raise damaged("a NumPy array of numbers", error) from error
+    return array_sheet(array)

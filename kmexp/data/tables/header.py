@@ -11,6 +11,9 @@ _UNIT = re.compile(
     r"|in|ft|lbs?|oz|min|h|days|years|units?|k?Pa|k?Hz|k?Wh?|:?[-=]{3,}:?"
 )
 _YEARS = range(1800, 2101)
+_WHOLE = re.compile(r"(\d{1,18})(?:[.,]0)?")
+_MISTYPED = re.compile(r"[<>≤≥~].*|[-+\d.,]+.{0,3}|.?[.,]\d+|[lIO]\d+")
+_LONGEST_TYPO = 15
 
 
 @dataclass(frozen=True)
@@ -60,8 +63,8 @@ def find_header(cells: list[list[str]], lines: list[int], width: int) -> tuple[i
         row = rows[at]
         if row.is_data and header is not None:
             break
-        if header == at - 1 and _holds_units(row):
-            return header, at + 1
+        if header == at - 1 and holds_units(row.words) and not row.numbers:
+            break
         # A title fills few cells. So may a header, if its first cell is blank.
         if 2 * row.filled <= in_use and (row.filled < in_use - 1 or row.cells[0].strip()):
             continue
@@ -69,7 +72,12 @@ def find_header(cells: list[list[str]], lines: list[int], width: int) -> tuple[i
             return (at, at + 1) if _names_columns(row, rows[at + 1 :]) else (None, _start(rows, at))
         if row.may_be_header and (header is None or _is_better_header(row, rows[header])):
             header = at
-    return (None, 0) if header is None else (header, header + 1)
+    if header is None:
+        return None, 0
+    start = header + 1
+    while start < len(rows) - 1 and _explains_header(rows[start]):
+        start += 1
+    return header, start
 
 
 def _tally(cells: list[str], numeric: dict[int, str], after_gap: bool) -> _Row:
@@ -93,13 +101,23 @@ def _end_of_details(rows: list[_Row]) -> int:
 def _is_better_header(row: _Row, earlier: _Row) -> bool:
     if len(row.words) == len(earlier.words):
         # Right below a header, words are typos; below a comment or group names, they are not.
-        is_remark = earlier.cells[0].endswith(":") or earlier.cells[0].startswith("# ")
+        is_remark = earlier.cells[0].endswith(":")
         return row.after_gap or is_remark or len(set(earlier.words)) < len(set(row.words))
     return len(row.words) > len(earlier.words)
 
 
-def _holds_units(row: _Row) -> bool:
-    return bool(row.words) and not row.numbers and all(map(_UNIT.fullmatch, row.words))
+def holds_units(cells: list[str]) -> bool:
+    """Whether the cells are all units, such as "cm" or "(kg)"."""
+    return bool(cells) and all(map(_UNIT.fullmatch, cells))
+
+
+def _explains_header(row: _Row) -> bool:
+    """Whether a row holds units, types or questions over the numbers, as opposed to typos."""
+    if row.numbers or not row.words:
+        return False
+    if holds_units(row.words) or all(len(word) > _LONGEST_TYPO for word in row.words):
+        return True
+    return len(row.words) > 1 and not any(map(_MISTYPED.fullmatch, row.words))
 
 
 def _start(rows: list[_Row], at: int) -> int:
@@ -114,14 +132,16 @@ def _start(rows: list[_Row], at: int) -> int:
 def _names_columns(row: _Row, below: list[_Row]) -> bool:
     """Whether a first row of whole numbers is a header: 0, 1, 2, or years, or wavelengths."""
     below = [later for later in below if later.numbers]
-    if not below or len(row.numbers) < 2 or not all(map(str.isdecimal, row.numbers)):
+    values = _whole_numbers(row.numbers)
+    if not below or len(values) < max(len(row.numbers), 2):
         return False
-    values = list(map(int, row.numbers))
     cells = [cell for later in below for cell in later.numbers]
-    whole = [int(cell) for cell in cells if cell.isdecimal()]
+    whole = _whole_numbers(cells)
     if all(value in _YEARS for value in values) and len(set(values)) == len(values):
         # Measurements of that size would have neighbours of that size.
         return 4 * sum(1000 < value < 3000 for value in whole) < len(cells)
+    if not all(map(str.isdecimal, row.numbers)):
+        return False
     steps = _steps(row)
     if len(values) >= 5 and len(steps) == 1 and min(steps) > 0:  # too even to be chance
         return all(len(_steps(later)) != 1 for later in below[:3])
@@ -132,6 +152,10 @@ def _names_columns(row: _Row, below: list[_Row]) -> bool:
     return unlike or far_off or (values[0] == 0 and not row.cells[0].strip())
 
 
+def _whole_numbers(cells: list[str]) -> list[int]:
+    return [int(found[1]) for found in map(_WHOLE.fullmatch, cells) if found]
+
+
 def _steps(row: _Row) -> set[int]:
-    whole = all(map(str.isdecimal, row.numbers))
-    return {int(after) - int(before) for before, after in pairwise(row.numbers) if whole}
+    values = _whole_numbers(row.numbers)
+    return {b - a for a, b in pairwise(values)} if len(values) == len(row.numbers) else set()

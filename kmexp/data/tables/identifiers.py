@@ -1,80 +1,156 @@
-"""Telling a column that identifies or dates its rows from one that measures them.
+"""Telling a column of numbers that counts, names, dates or labels the rows from a measurement.
 
-Being whole, sorted or distinct is never enough: ages and years can be all three.
+What the values do comes first. A name settles only what values cannot show, as in a short table.
+Being whole, sorted or distinct is never enough: ages and prices can be all three.
 """
 
 import re
 
-from kmexp.data.tables.sheet import Column
+import numpy as np
+
+from kmexp.data.tables.column import Column, Floats
+from kmexp.data.tables.numbers import common_unit, read_numbers
+
+ROW_NUMBERS, IDENTIFIER, LABELS = "row numbers", "an identifier", "labels, or an earlier clustering"
+
+UNNAMED_INDEX = "_"  # stands for the blank name over a first column
 
 _PEOPLE = (
     "client|customer|employee|member|participant|patient|person|respondent|student|subject|user"
 )
-_THINGS = (
+_RECORDS = (
     "account|case|invoice|item|order|product|record|row|sample|serial|store|ticket|transaction"
 )
-_IDENTIFIER = re.compile(
-    rf"({_PEOPLE}|{_THINGS}|cust|emp|card|phone|session|player|movie|zip|post|postal|area|country)"
+_SURE_NAME = re.compile(
+    rf"({_PEOPLE}|{_RECORDS}|cust|emp|card|phone|session|player|movie|zip|post|postal|area|country)"
     r" ?(id|key|code|no|nr|num|number|#)|(.* )?(uuid|guid|identifier|sku|isbn|ssn|zip)"
     r"|unnamed: 0( \d+)?|index level \d+"
 )
-_ID = re.compile(r"(.* )?u?id|id [^(\[]*")
-_LONG_CODE = re.compile(r"(tele)?phone|ticket|account|code|ref|reference")
-_DATE = re.compile(r"(.* )?((?<!to )date|datetime|timestamp|datum|dob)|date of .*|\w+ed at")
-_MOMENT = re.compile(r"when|day|month|created|updated|joined|born")
-_SPREADSHEET_DAYS = re.compile(r"[2-4]\d{4}(\.\d+)?")  # 1954 to 2036
-_ROW_NAMES = re.compile(rf"|#|index|idx|{_PEOPLE}")
-_COUNTER = re.compile(rf"no|nr|n°|num|number|obs|s ?no|key|level 0|{_THINGS}")
-_FRACTION = re.compile(r"\d*(\.|,(?!\d{3}$))0*[1-9]\d*")
-_WHOLE = re.compile(r"\d+(\.0)?")
-_LEAST_NAMELESS_COUNT = 10
+_LIKELY_NAME = re.compile(r"(.* )?u?id ?#?|id [^(\[]*|(?!.* of |of ).+ (code|key|nr|no|#)|code .+")
+_LONG_CODE_NAME = re.compile(r"(tele)?phone|ticket|account|code|ref|reference")
+_INDEX_NAME = re.compile(rf"|#|index|idx|row ?names?|{_PEOPLE}")
+_COUNTER_NAME = re.compile(rf"no|nr|n°|num|number|obs|s ?no|key|level 0|{_RECORDS}")
+_QUANTITY_NAME = re.compile(
+    r"[xyz]\d?|.*[(\[].+[)\]]|(.* )?(age|amount|area|balance|cost|count|depth|distance|duration"
+    r"|height|income|length|mass|population|price|revenue|salary|sales|score|size|spend"
+    r"|temp(erature)?|total|value|volume|weight|width|[kcm]?[mg]|usd|eur)s?( .*)?"
+)
+_DATE_NAME = re.compile(r"(.* )?((?<!to )date|datetime|timestamp|datum|dob)|date of .*|\w+ed at")
+_MOMENT_NAME = re.compile(r"when|day|month|created|updated|joined|born")
+_ADDED_NAME = re.compile(r"(previous )*(cluster|distance to center|silhouette)( \(.*)?")
+_METHODS = (
+    "k ?means|km|k ?medoids|pam|h?dbscan|optics|gmm|ward|hclust|hierarchical|agglomerative"
+    "|spectral|birch|mean ?shift|leiden|louvain"
+)
+_LABEL_NAME = re.compile(
+    rf"(.* )?({_METHODS})( ?k?\d+| .*)?"
+    r"|(?!(n|num|number|no) )(.* )?(cluster(s|ing)?|labels?)( ?(id|no|number|k? ?\d+|[a-z]))?"
+    r"|((true|pred(icted)?) )?(class|target|segment|group)|y (true|pred)|pred(iction|icted)?|truth"
+)
+_FRACTION = re.compile(r"[-+]?\d*(\.|,(?!\d{3}$))0*[1-9]\d*(e.*)?")
+_CODE = re.compile(r"[\dA-Z]+")
+_LEAST_ROWS, _LEAST_ROWS_IF_FIRST = 10, 5
 
 
-def why_not_measured(name: str, sample: Column) -> str | None:
-    """What a column of numbers is, if it is no measurement, going by some of its filled cells."""
+def why_not_measured(
+    name: str, column: Column, sample: list[str], is_first: bool, others: list[float]
+) -> str | None:
+    """What a column of numbers is, if it is no measurement.
+
+    `name` is "" if it has none. `sample` has some of its filled cells, and `others` has the typical
+    size of each of the table's other columns of numbers.
+    """
     words = _words(name)
-    cells = [str(cell).strip() for cell in sample]
-    lengths = sorted(len(cell.partition(".")[0]) for cell in cells)
-    if re.fullmatch(r"(previous )?(cluster|distance to center)( \(.*)?", words):
-        return "an earlier clustering"
-    if _DATE.fullmatch(words) and lengths[0] >= 5:  # 20240131, or days or seconds since an epoch
+    lengths = sorted(len(cell.partition(".")[0]) for cell in sample)
+    if _ADDED_NAME.fullmatch(words):
+        return LABELS
+    if _DATE_NAME.fullmatch(words) and lengths[0] >= 5:  # 20240131, or time since an epoch
         return "dates"
-    if _MOMENT.fullmatch(words) and all(map(_SPREADSHEET_DAYS.fullmatch, cells)):
-        return "dates"
-    if _IDENTIFIER.fullmatch(words):
-        return "an identifier"
-    if any(map(_FRACTION.fullmatch, cells)):  # such as a pipe's inner diameter, also called ID
+    if _MOMENT_NAME.fullmatch(words) and all(
+        re.fullmatch(r"[2-4]\d{4}(\.\d+)?", c) for c in sample
+    ):
+        return "dates"  # a spreadsheet's days, from 1954 to 2036
+    if _SURE_NAME.fullmatch(words):
+        return IDENTIFIER
+    if any(map(_FRACTION.fullmatch, sample)):  # such as a pipe's inner diameter, also called ID
         return None
-    if _ID.fullmatch(words) or (_LONG_CODE.fullmatch(words) and lengths[len(cells) // 2] >= 5):
-        return "an identifier"
-    if sample.dtype == object and lengths[0] == lengths[-1] and all(map(str.isdecimal, cells)):
-        padded = lengths[0] >= 5 and any(cell[0] == "0" for cell in cells)
-        if padded or lengths[0] > 16:  # more digits than a float holds
-            return "codes, written as digits of one length"
-    return None
+    is_long = lengths[len(sample) // 2] >= 5
+    if _LIKELY_NAME.fullmatch(words) or (is_long and _LONG_CODE_NAME.fullmatch(words)):
+        return IDENTIFIER
+    if common_unit(sample):
+        return None
+    values, wrong = read_numbers(column)
+    if _is_written_as_code(sample, column.take(wrong).distinct()[1]):
+        return "codes"
+    values = values[np.isfinite(values)].astype(np.float64)
+    if len(values) < 2 or (values % 1).any():
+        return None
+    if _LABEL_NAME.fullmatch(words) and _are_labels(values):
+        return LABELS
+    return _why_it_names_rows(name, values, is_first, others) if others else None
 
 
-def numbers_rows(header: list[str], first: Column) -> bool:
-    """Whether the first of several columns is a saved index."""
-    words = _words(header[0])
-    if len(header) < 2 or len(first) < 2:
+def _why_it_names_rows(
+    name: str, values: Floats, is_first: bool, others: list[float]
+) -> str | None:
+    """What whole numbers are, if they behave as no measurement does."""
+    words, count, ordered = _words(name), len(values), np.sort(values)
+    repeats = int((np.diff(ordered) == 0).sum())
+    counts_up = (np.diff(values) == 1).mean() >= 0.9  # It may start again, in joined files.
+    if is_first and ordered[0] >= 0 and name and _INDEX_NAME.fullmatch(words):
+        return None if repeats and not words and not counts_up else ROW_NUMBERS
+    if is_first and counts_up and _COUNTER_NAME.fullmatch(words):
+        return ROW_NUMBERS
+    if count < (_LEAST_ROWS_IF_FIRST if is_first and len(others) > 1 else _LEAST_ROWS):
+        return None
+    if counts_up and values[0] in (0, 1):
+        return ROW_NUMBERS
+    if ordered[0] < 0 or _QUANTITY_NAME.fullmatch(words):
+        return None
+    is_shuffled_count = not repeats and ordered[-1] - ordered[0] == count - 1 >= _LEAST_ROWS
+    if counts_up or is_shuffled_count:
+        return ROW_NUMBERS
+    if repeats > count / 10:
+        return None
+    # Measurements that lie this densely would share a value at least this often.
+    chance_repeats = count**2 / (8 * (ordered[3 * count // 4] - ordered[count // 4] + 1))
+    margin = 10 if not is_first else 2 if (np.diff(values) > 0).all() else 5
+    is_key = chance_repeats > margin * (repeats + 1)
+    return IDENTIFIER if is_key or _are_serials(ordered, name, is_first, max(others)) else None
+
+
+def _are_serials(ordered: Floats, name: str, is_first: bool, largest_other: float) -> bool:
+    """Whether distinct numbers are long, exact to the last digit, and unlike those beside them."""
+    middle = ordered[len(ordered) // 2]
+    if middle < max(1e5, 100 * largest_other) or (ordered % 10 == 0).mean() > 0.5:
         return False
-    if any(header) and _ROW_NAMES.fullmatch(words):  # which may be filtered or shuffled
-        return all(_WHOLE.fullmatch(str(cell).strip()) for cell in first[:1000]) and (
-            not words or len(set(first)) == len(first)
-        )
-    nameless = not any(header) and len(first) >= _LEAST_NAMELESS_COUNT
-    return (nameless or bool(_COUNTER.fullmatch(words))) and counts_rows(first)
+    if is_first and not name:
+        return True
+    has_one_length = len(f"{ordered[0]:.0f}") == len(f"{ordered[-1]:.0f}")
+    return has_one_length and len(ordered) >= 2 * _LEAST_ROWS and bool(is_first or middle >= 1e8)
 
 
-def counts_rows(column: Column) -> bool:
-    """Whether the cells run 0, 1, 2, … or 1, 2, 3, …"""
-    return any(
-        all(str(cell).strip() == str(number) for number, cell in enumerate(column, start))
-        for start in (0, 1)
-    )
+def _is_written_as_code(sample: list[str], not_numbers: list[str]) -> bool:
+    """Whether cells of one length hold letters, are padded with zeros, or overflow a float."""
+    length = len(sample[0])
+    if not all(_CODE.fullmatch(cell) and len(cell) == length for cell in sample):
+        return False
+    # One letter may be a typo, and O and I may be misread digits.
+    if sum(bool(_CODE.fullmatch(c) and c.strip("0123456789OI")) for c in not_numbers) > 1:
+        return True
+    # Short padded numbers, such as the months 01 to 12, may be measurements.
+    is_distinct = len(set(sample)) == len(sample) >= _LEAST_ROWS_IF_FIRST
+    is_padded = length >= (3 if is_distinct else 5) and any(cell[0] == "0" for cell in sample)
+    return is_padded or length > 16
+
+
+def _are_labels(values: Floats) -> bool:
+    """Whether whole numbers are those that a program gives to classes: from about 0, with few gaps."""
+    distinct = np.unique(values)
+    return bool(-1 <= distinct[0] <= 2 and distinct[-1] <= 2 * len(distinct) + 2)
 
 
 def _words(name: str) -> str:
     """CustomerID and customer_id are both "customer id"."""
-    return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z][A-Za-z])|[_.\-/]", " ", name).casefold().split())
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][A-Za-z])|[_.\-/]", " ", name)
+    return " ".join(spaced.casefold().split())

@@ -4,21 +4,46 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Container, Iterable
 
 import numpy as np
-from numpy.typing import NDArray
+
+from kmexp.data.tables.column import Column, Floats, Numbers, Rows
 
 MARKS = (".", ",")
 OTHER = {".": ",", ",": "."}
-# After a point or a comma, this matches where that mark cannot separate thousands.
-NOT_THOUSANDS = r"(?:(?!\d{3}(?!\d))|(?<=\d{4}.)|(?<!\d.)|(?<=\b0.))"
-MISSING = frozenset(
+_MISSING = frozenset(
     (
-        *("", "NA", "na", "N/A", "n/a", "n.a.", "N.A.", "<NA>", "NaN", "nan", "NAN", "-nan"),
-        *("NULL", "Null", "null", "None", "none", "missing", "\\N", "?", ".", "-", "--", "–", "—"),
-        *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "#NV"),
+        *("", "na", "n/a", "n.a.", "n.a", "<na>", "nan", "-nan", "null", "(null)", "none", "nil"),
+        *(
+            "missing",
+            "unknown",
+            "n.d.",
+            "n/d",
+            "k.a.",
+            "(blank)",
+            "\\n",
+            "?",
+            ":",
+            ".",
+            "..",
+            "...",
+        ),
+        *(
+            "…",
+            "-",
+            "--",
+            "---",
+            "–",
+            "—",
+            "#n/a",
+            "#div/0!",
+            "#value!",
+            "#ref!",
+            "#num!",
+            "#name?",
+        ),
+        *("#null!", "#spill!", "#calc!", "#error!", "#nv", "#wert!", "#bezug!", "#zahl!"),
     )
 )
 CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|CAD|AUD|kr\.?|zł")
@@ -36,10 +61,6 @@ _DIGITS = {
     )
     for mark, group in OTHER.items()
 }
-_NO_GROUPING = {
-    mark: re.compile(rf"[{group}]{NOT_THOUSANDS}|[{mark}eE][-+]?\d*[{group}]")
-    for mark, group in OTHER.items()
-}
 _PLAIN = re.compile(r"-?\d+\.?\d*(?:[eE][-+]?\d+)?")
 _WITHOUT_GROUPS = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
 _LOOKALIKES = str.maketrans("−–’", "--'", "\u200b\u200e\u200f\ufeff\0")
@@ -49,6 +70,8 @@ _INFINITY = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 def read_number(cell: str, mark: str) -> tuple[float, str] | None:
     """The value and unit of a cell whose decimal mark is `mark`, if it is a number."""
     text = cell.strip()
+    if mark == "." and _PLAIN.fullmatch(text):
+        return float(text), ""
     if not (text.isascii() and text.isprintable()):
         if re.search(r"\d[⁰¹²³⁴-⁹]", text):  # normalising would turn 10² into 102
             return None
@@ -74,7 +97,8 @@ def unit_of(cell: str) -> str | None:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.strip() in MISSING
+    """Whether a cell is empty, or one of the usual ways to write that a value is not known."""
+    return cell.strip().casefold() in _MISSING
 
 
 def common_unit(cells: Iterable[str]) -> str | None:
@@ -88,37 +112,19 @@ def common_unit(cells: Iterable[str]) -> str | None:
 
 
 def read_numbers(
-    cells: list[str], mark: str, unit: str
-) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-    """Each cell's value, and whether it is neither missing nor a number. Both of those are NaN."""
-    with suppress(ValueError):
-        return _read_at_once(cells, mark, unit), np.zeros(len(cells), bool)
-    values = dict.fromkeys(cells, math.nan)
-    wrong = set()
-    for cell in values:
+    column: Column, mark: str = ".", unit: str = "", blanks: Container[object] = ()
+) -> tuple[Floats, Rows]:
+    """Each cell's value or NaN, and the rows that are neither a number, missing nor in `blanks`."""
+    if isinstance(column, Numbers):
+        return column.values, np.zeros(0, np.intp)
+    values = column.plain_numbers(mark, unit)
+    rest = np.flatnonzero(np.isnan(values))
+    codes, cells = column.take(rest).distinct()
+    settled, wrong = np.full(len(cells), np.nan), np.zeros(len(cells), bool)
+    for at, cell in enumerate(cells):
         if (number := read_number(cell, mark)) and number[1] == unit:
-            values[cell] = number[0]
-        elif not is_missing(cell):
-            wrong.add(cell)
-    return np.array([values[cell] for cell in cells]), np.array([cell in wrong for cell in cells])
-
-
-def _read_at_once(cells: list[str], mark: str, unit: str) -> NDArray[np.float64]:
-    """Reads the common forms from one string, many times faster. Raises ValueError for others."""
-    written = text = "\n" + "\n".join(cells) + "\n"
-    if unit:
-        text = text.replace(f"\n{unit}", "\n").replace(f"\n-{unit}", "\n-")
-        text = text.replace(f"{unit}\n", "\n")
-    unit_characters = len(written) - len(text)
-    if "_" in text or (OTHER[mark] in text and _NO_GROUPING[mark].search(text)):
-        raise ValueError  # float() would take 1_0
-    text = text.replace(OTHER[mark], "").replace(mark, ".")
-    plain = cells if text == written else text.split("\n")[1:-1]
-    try:
-        values = np.array(plain, np.float64)
-    except ValueError:
-        pairs = zip(cells, plain, strict=True)
-        values = np.array(["nan" if cell in MISSING else bare for cell, bare in pairs], np.float64)
-    if len(values) != len(cells) or unit_characters != len(unit) * np.sum(~np.isnan(values)):
-        raise ValueError
-    return values
+            settled[at] = number[0]
+        else:
+            wrong[at] = not is_missing(cell) and cell.strip() not in blanks
+    values[rest] = settled[codes]
+    return values, rest[wrong[codes]]

@@ -1,6 +1,7 @@
 """A user's table: the points in it, what was left out, and the way back to its rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -11,18 +12,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kmexp.data.dataset import Dataset
-from kmexp.data.tables.columns import read_features
+from kmexp.data.tables.column import Column, Floats, Numbers, Rows, text_column
 from kmexp.data.tables.decimal_marks import with_decimal_points
-from kmexp.data.tables.export import write_csv, write_rows
-from kmexp.data.tables.formats import _cell_text, read_sheet, sheet_in_memory
-from kmexp.data.tables.numbers import MARKS, common_unit, is_missing
+from kmexp.data.tables.export import write_rows
+from kmexp.data.tables.formats import read_sheet
+from kmexp.data.tables.missing import Code, Missing
+from kmexp.data.tables.names import Names, matched_by_position
+from kmexp.data.tables.numbers import MARKS, common_unit, is_missing, read_number
+from kmexp.data.tables.reading import Reading, Request, interpret
 from kmexp.data.tables.sheet import Sheet, unique_names
-from kmexp.data.tables.totals import ends_in_sums, labelled_totals, subtotals
-from kmexp.errors import KmexpError, unknown_name
-from kmexp.wording import counted, option
+from kmexp.data.tables.typed import sheet_in_memory
+from kmexp.errors import OUT_OF_MEMORY, KmexpError
+from kmexp.files import replacing
+from kmexp.wording import counted, listing, option
 
-Code = float | str
-Missing = Code | Sequence[Code] | Mapping[str, Sequence[Code]] | None
+__all__ = ["Categories", "Code", "Missing", "Table", "read_like", "read_table"]
+
+# A matrix that is both this wide and this large is an embedding, which nobody reads as CSV.
+_EMBEDDING_COLUMNS, _EMBEDDING_VALUES = 32, 1_000_000
 
 
 class Categories(NamedTuple):
@@ -39,7 +46,7 @@ class Table:
     name: str
     names: list[str]  # every column
     features: tuple[str, ...]  # the numeric features
-    values: NDArray[np.floating]  # data rows by features, in C order; NaN is missing
+    values: Floats  # data rows by features, in C order; NaN is missing
     categories: dict[str, Categories]  # the text columns that were chosen as features
     used: NDArray[np.bool_]  # for each of the user's rows, whether it is a data row
     missing_codes: dict[str, list[Code]]  # what was treated as missing, by column
@@ -48,44 +55,77 @@ class Table:
     row_names: str | None  # the column that best names the rows
     labels: tuple[str, ...]  # the columns that were named as labels
     sheet: Sheet
-    with_comma: Sequence[int] = ()  # the features that have a decimal comma
+    marks: dict[int, str]  # the decimal mark of each feature that has one, by position
+
+    @property
+    def decimal(self) -> str | None:
+        """The decimal mark of the features, if they have one and agree on it."""
+        marks = set(self.marks.values())
+        return marks.pop() if len(marks) == 1 else None
 
     def text(self, name: str) -> Categories:
-        """Any column as categories."""
-        column = self.sheet.columns[_position(name, self.names)][self.used]
-        return _categories(list(map(_cell_text, column.tolist())))
+        """Any column as categories, numbered in order of appearance."""
+        at = Names(self.names).position(name)
+        column = self.sheet.columns[at]
+        if not self.used.all():
+            column = column.take(np.flatnonzero(self.used))
+        codes = self.missing_codes.get(self.names[at], ())
+        return _categories(column, codes, are_labels=self.names[at] in self.labels)
 
-    def cells(self, name: str, rows: Sequence[int] | NDArray[np.intp]) -> list[str]:
+    def cells(self, name: str, rows: Sequence[int] | Rows) -> list[str]:
         """Some cells of a column, as they were written."""
-        column = self.sheet.columns[_position(name, self.names)]
-        return list(map(_cell_text, column[np.flatnonzero(self.used)[rows]].tolist()))
+        column = self.sheet.columns[Names(self.names).position(name)]
+        return column.take(self._in_sheet(rows)).cells()
 
     def place(self, row: int) -> str:
         """Where a row is in the file, such as "line 8"."""
         return self.places([row])
 
-    def places(self, rows: Sequence[int] | NDArray[np.intp]) -> str:
+    def places(self, rows: Sequence[int] | Rows) -> str:
         """Where rows are in the file, such as "lines 3, 8"."""
-        return self.sheet.places(np.flatnonzero(self.used)[rows])
+        return self.sheet.places(self._in_sheet(rows))
+
+    def _in_sheet(self, rows: Sequence[int] | Rows) -> Rows:
+        return np.flatnonzero(self.used)[np.asarray(rows, np.intp)]
 
     def write(self, target: Path | BinaryIO, added: Mapping[str, NDArray[Any]]) -> None:
         """Write the user's rows as CSV, with added columns that have a value for each data row.
 
-        A negative integer or NaN is written as an empty cell.
+        A negative integer or NaN is written as an empty cell. A large embedding is not written;
+        the number of each row stands in its place.
         """
-        names = [f"previous {name}" if name in added else name for name in self.names]
-        columns = list(self.sheet.columns)
-        for at in self.with_comma:
-            columns[at] = with_decimal_points(columns[at])
-        for values in added.values():
-            blank = values < 0 if values.dtype.kind == "i" else np.isnan(values)
-            columns.append(np.full(len(self.used), "", object))
-            columns[-1][self.used] = np.where(blank, "", values.astype(str))
-        header = unique_names([*names, *added])
+        bulky = {
+            at
+            for matrix in self.sheet.matrices
+            if len(matrix.positions) >= _EMBEDDING_COLUMNS
+            and matrix.values.size > _EMBEDDING_VALUES
+            for at in matrix.positions
+        }
+        header = ["row"] if bulky else []
+        columns: list[Column] = [Numbers(self.sheet.lines)] if bulky else []
+        for at, (name, column) in enumerate(zip(self.names, self.sheet.columns, strict=True)):
+            if at not in bulky:
+                header.append(f"previous {name}" if name in added else name)
+                columns.append(with_decimal_points(column) if self.marks.get(at) == "," else column)
+        header = unique_names([*header, *added])
+        columns += map(self._for_each_row, added.values())
         if isinstance(target, Path):
-            write_csv(target, header, columns)
+            with replacing(target) as temporary, temporary.open("wb") as file:
+                write_rows(file, header, columns)
         else:
             write_rows(target, header, columns)
+
+    def _for_each_row(self, values: NDArray[Any]) -> Column:
+        """A value for each data row as a column that is blank in the user's other rows."""
+        if values.dtype == bool:
+            words = np.zeros(len(self.used), np.intp)
+            words[self.used] = values + 1
+            return text_column(("", "false", "true"), len(words)).take(words)
+        spread_out = np.full(len(self.used), np.nan, np.result_type(values, np.float32))
+        spread_out[self.used] = values
+        if values.dtype.kind == "i":
+            spread_out[spread_out < 0] = np.nan
+        return Numbers(spread_out)
 
     def complete(self) -> "Table":
         """The table without the rows that have a blank, and with a note on those."""
@@ -97,7 +137,9 @@ class Table:
         gaps = np.isnan(self.values)
         if not (rows := gaps.any(axis=1)).any():
             return self
-        gappy = ", ".join(repr(self.features[at]) for at in np.flatnonzero(gaps.any(axis=0))[:10])
+        counts = gaps.sum(axis=0)
+        emptiest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        gappy = listing((repr(self.features[at]) for at in emptiest), 5)
         note = (
             f"Left out {counted(int(rows.sum()), 'row')} with a missing value in {gappy} "
             f"({self.places(np.flatnonzero(rows))})."
@@ -126,18 +168,25 @@ def read_table(
     decimal: str | None = None,
     missing: Missing = None,
 ) -> Table:
-    """Read a path, a DataFrame, an array, a list of rows or a Dataset."""
-    if decimal not in (None, *MARKS):
-        raise KmexpError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
-    if not isinstance(source, str | PathLike):
-        name = source.name if isinstance(source, Dataset) else "table"
-        return _table(name, sheet_in_memory(source), columns, exclude, labels, decimal)
-    path = Path(source)
-    try:
-        name = Path(path.name.removesuffix(".gz")).stem
-        return _table(name, read_sheet(path), columns, exclude, labels, decimal)
-    except KmexpError as error:
-        raise KmexpError(f"{path}: {error}") from error
+    """Read a table, and choose its features.
+
+    Parameters
+    ----------
+    source : path, DataFrame, array of shape (rows, columns), list of rows or Dataset
+    columns : sequence of str, optional
+        The features. By default they are all the measurements. Text becomes categories.
+    exclude : sequence of str
+        Columns that are not to be features.
+    labels : sequence of str
+        Columns of classes or clusters. They are never features.
+    decimal : {".", ","}, optional
+        The decimal mark, whatever the file shows.
+    missing : number, str, sequence of them, or dict of sequences by column, optional
+        The codes for a missing value, or "none". By default the usual codes are found.
+    """
+    with _opened(source, decimal) as (name, sheet):
+        request = Request(columns or (), exclude, labels, decimal, missing)
+        return _table(name, sheet, interpret(sheet, request))
 
 
 def read_like(
@@ -145,116 +194,87 @@ def read_like(
     features: Sequence[str],
     categories: Sequence[str] = (),
     *,
+    names: Sequence[str] = (),
     missing: Missing = "none",
     decimal: str | None = None,
+    usual_decimal: str | None = None,
 ) -> Table:
-    """Read new rows with exactly the features, categories and missing codes of an earlier table."""
-    return read_table(source, columns=[*features, *categories], missing=missing, decimal=decimal)
+    """Read new rows with exactly the features and categories of an earlier table.
+
+    Columns are matched by name. If either table has no header they are matched by position, among
+    the features or among `names`, which are all the columns of the earlier table. Its decimal mark,
+    `usual_decimal`, counts where the new rows do not show their own.
+    """
+    with _opened(source, decimal) as (name, sheet):
+        sheet = matched_by_position(sheet, [*features, *categories], names)
+        request = Request(features, (), (), decimal, missing, categories, usual_decimal)
+        return _table(name, sheet, interpret(sheet, request))
 
 
-def _table(
-    name: str,
-    sheet: Sheet,
-    columns: Sequence[str] | None,
-    exclude: Sequence[str],
-    labels: Sequence[str],
-    decimal: str | None,
-) -> Table:
-    names = unique_names(sheet.header)
-    notes = [*sheet.notes, *_renamings(sheet.header, names)]
-    label_ats = [_position(label, names) for label in labels]
-    aside = {*label_ats, *(_position(column, names) for column in exclude)}
-    wanted = list(range(len(names)))
-    if columns:
-        wanted = list(dict.fromkeys(_position(column, names) for column in columns))
-        if both := set(label_ats) & set(wanted):
-            raise KmexpError(
-                f"Column {names[min(both)]!r} holds the labels. "
-                f"Leave it out of {option('columns')}."
-            )
-        if rest := [repr(n) for at, n in enumerate(names) if at not in {*wanted, *label_ats}]:
-            notes.append(f"Left out, as not among the chosen columns: {', '.join(rest)}.")
-    wanted = [at for at in wanted if at not in aside]
+@contextmanager
+def _opened(source: object, decimal: str | None) -> Iterator[tuple[str, Sheet]]:
+    """Yield a source's name and sheet. An error in the block names the file."""
+    if decimal not in (None, *MARKS):
+        raise KmexpError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
+    path = Path(source) if isinstance(source, str | PathLike) else None
+    try:
+        if path:
+            yield Path(path.name.removesuffix(".gz")).stem or "table", read_sheet(path)
+        else:
+            yield source.name if isinstance(source, Dataset) else "table", sheet_in_memory(source)
+    except MemoryError as error:
+        raise KmexpError(OUT_OF_MEMORY) from error
+    except KmexpError as error:
+        raise KmexpError(f"{path or 'The table'}: {error}") from error
 
-    used = np.ones(len(sheet.lines), bool)
 
-    def leave_out(rows: NDArray[np.bool_], why: str) -> None:
-        if count := int((rows := rows & used[: len(rows)]).sum()):
-            places = sheet.places(np.flatnonzero(rows))
-            notes.append(f"Left out {counted(count, 'row')} {why} ({places}).")
-            used[: len(rows)] &= ~rows
-
-    leave_out(labelled_totals(sheet), "of totals or other summaries")
-    end = int(used.sum())
-    body = replace(sheet, columns=[column[:end] for column in sheet.columns])
-    texts = [
-        at
-        for at, column in enumerate(body.columns)
-        if column.dtype == object and common_unit(column[:200]) is None
-    ]
-    words = [at for at in wanted if columns and at in texts]
-    numeric = [at for at in wanted if at not in words]
-    features, column_notes, with_comma = read_features(body, names, numeric, bool(columns), decimal)
-    notes += column_notes
-    points = np.column_stack(list(features.values()))
-    leave_out(subtotals(body), "of subtotals")
-    if ends_in_sums(body, points):
-        leave_out(np.arange(end) == end - 1, "that is the sum of the others")
-    describing = tuple(names[at] for at in texts if at not in {*words, *label_ats})
+def _table(name: str, sheet: Sheet, reading: Reading) -> Table:
+    names, features = reading.names, reading.features
     table = Table(
-        name,
-        names,
-        tuple(names[at] for at in features),
-        points[used[:end]],
-        {},
-        used,
-        {},
-        (),
-        describing,
-        next(iter(describing), None),
-        tuple(names[at] for at in label_ats),
-        sheet,
-        with_comma,
+        name=name,
+        names=names,
+        features=tuple(names[at] for at in features.positions),
+        values=features.values,
+        categories={},
+        used=reading.used,
+        missing_codes={names[at]: codes for at, codes in features.codes.items()},
+        notes=(),
+        text_columns=tuple(names[at] for at in reading.describing),
+        row_names=None if reading.row_names is None else names[reading.row_names],
+        labels=tuple(names[at] for at in reading.labels),
+        sheet=sheet,
+        marks=features.marks,
     )
+    categories = {names[at]: table.text(names[at]) for at in reading.categories}
+    return replace(table, categories=categories, notes=(*reading.notes, *_unlabelled(table)))
+
+
+def _unlabelled(table: Table) -> Iterator[str]:
     for label in table.labels:
         blanks = np.flatnonzero(table.text(label).codes < 0)
         if len(blanks) == len(table.values):
             raise KmexpError(f"Column {label!r} holds no labels. Fill it in, or name another.")
         if len(blanks):
-            notes.append(
+            yield (
                 f"Scores that need labels leave out {counted(len(blanks), 'row')} with none in "
                 f"{label!r} ({table.places(blanks)})."
             )
-    categories = {names[at]: table.text(names[at]) for at in words}
-    return replace(table, categories=categories, notes=tuple(notes))
 
 
-def _renamings(header: list[str], names: list[str]) -> list[str]:
-    return [
-        f"Column {at} repeats the name {written.strip()!r}, and is called {name!r}."
-        for at, (written, name) in enumerate(zip(header, names, strict=True), 1)
-        if written.split() not in ([], name.split())
-    ]
-
-
-def _position(name: str, names: list[str]) -> int:
-    """Letter case matters only where two columns differ in nothing else."""
-    tidy = " ".join(name.split())
-    if tidy in names:
-        return names.index(tidy)
-    alike = [at for at, other in enumerate(names) if other.casefold() == tidy.casefold()]
-    if len(alike) != 1:
-        raise unknown_name("column", name, names)
-    return alike[0]
-
-
-def _categories(cells: list[str]) -> Categories:
-    # Among words, "None" and "NA" may well be classes. Among numbers they are gaps.
-    numeric = common_unit(cells[:1000]) == ""
-    codes = dict.fromkeys(cells, -1)
+def _categories(column: Column, blanks: Sequence[Code], are_labels: bool) -> Categories:
+    codes, cells = column.distinct()
+    are_numbers = common_unit(cells[:1000]) == ""
     levels: dict[str, int] = {}
-    for cell in codes:
-        level = cell.strip().removesuffix(".0") if numeric else cell.strip()
-        if not (is_missing(level) if numeric else not level):
-            codes[cell] = levels.setdefault(level, len(levels))
-    return Categories(np.fromiter(map(codes.__getitem__, cells), np.intp), tuple(levels))
+
+    def level_of(cell: str) -> int:
+        level = cell.removesuffix(".0") if cell.endswith(".0") and cell[-3:-2].isdecimal() else cell
+        # Among words, "None" is an answer, and any word at all may be the name of a class.
+        is_word = not are_numbers and (are_labels or level.casefold() in ("none", "unknown"))
+        if not level or (is_missing(level) and not is_word) or level in blanks:
+            return -1
+        if blanks and (number := read_number(level, ".")) and number[0] in blanks:
+            return -1
+        return levels.setdefault(level, len(levels))
+
+    by_code = np.array([level_of(cell.strip()) for cell in cells], np.intp)
+    return Categories(by_code[codes], tuple(levels))

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 
 from kmexp.data.catalogue.sets import load
-from kmexp.data.tables.table import Table, read_table
+from kmexp.data.tables.table import read_table
 
 
 @pytest.fixture
-def labelled(tmp_path):
+def labelled(tmp_path, either_size):
     def labelled(rows, **options):
         with (tmp_path / "in.csv").open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows(rows)
-        table = read_table(tmp_path / "in.csv", **options)
-        table.write_labels(tmp_path / "labels.csv", np.arange(table.used.sum()))
+        table = read_table(tmp_path / "in.csv", **options).complete()
+        table.write(tmp_path / "labels.csv", {"cluster": np.arange(table.used.sum())})
         with (tmp_path / "labels.csv").open(encoding="utf-8-sig", newline="") as file:
             return list(csv.reader(file))
 
@@ -51,7 +51,7 @@ def test_an_earlier_cluster_column_is_kept(labelled):
 
 def test_a_catalogue_set_round_trips(tmp_path):
     dataset = load("g1")
-    Table.of(dataset).write_labels(tmp_path / "labels.csv", dataset.classes)
-    again = read_table(tmp_path / "labels.csv", labels="class").dataset
+    read_table(dataset).write(tmp_path / "labels.csv", {"cluster": dataset.classes})
+    again = read_table(tmp_path / "labels.csv", labels=["class"]).dataset
     assert np.array_equal(again.points, dataset.points)
     assert np.array_equal(again.classes, dataset.classes)

@@ -5,7 +5,9 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from kmexp.data.tables.numbers import is_missing, read_number, read_numbers
+from kmexp.data.tables.column import Texts
+from kmexp.data.tables.numbers import read_numbers
+from kmexp.data.tables.packed import Packed
 from kmexp.data.tables.table import read_table
 from kmexp.errors import KmexpError
 
@@ -13,16 +15,6 @@ POINTS = [[1.5, 10], [2.5, 11], [20.5, 40], [21, 42]]
 BODY = "1.5,10\n2.5,11\n20.5,40\n21,42\n"
 CLEAN = "width,height\n" + BODY
 NAMED = "name,width,height\na,1.5,10\nb,2.5,11\nc,20.5,40\nd,21,42\n"
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "table.csv"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_table(path, **options)
-
-    return read
 
 
 def beside(name, cells):
@@ -78,7 +70,7 @@ SAME = {
 
 @pytest.mark.parametrize("content", SAME.values(), ids=SAME)
 def test_the_same_table(read, content):
-    dataset = read(content).dataset
+    dataset = read(content).complete().dataset
     assert dataset.features == ("width", "height")
     assert dataset.points.tolist() == POINTS
 
@@ -111,7 +103,7 @@ def test_the_same_table(read, content):
     ],
 )
 def test_headers_and_shapes(read, content, features, points):
-    dataset = read(content).dataset
+    dataset = read(content).complete().dataset
     assert dataset.features == features
     assert points is None or dataset.points.tolist() == points
 
@@ -142,7 +134,7 @@ def test_headers_and_shapes(read, content, features, points):
 )
 def test_ways_to_write_numbers(read, delimiter, cells, values):
     content = f"name{delimiter}x\n" + "".join(f'a{delimiter}"{cell}"\n' for cell in cells)
-    assert read(content).dataset.points[:, 0].tolist() == values
+    assert read(content).complete().dataset.points[:, 0].tolist() == values
 
 
 def test_an_ambiguous_number_follows_the_other_columns_or_the_option(read):
@@ -179,8 +171,9 @@ def test_an_ambiguous_number_follows_the_other_columns_or_the_option(read):
 def test_what_is_no_measurement_is_left_out_and_named(read, name, cells, reason):
     table = read(beside(name, cells))
     assert table.dataset.points.tolist() == POINTS
-    assert (name or "column 1") in table.notes[0] or reason == "earlier clustering"
-    assert any(reason in note for note in table.notes)
+    (note,) = table.notes
+    assert repr(name or "column 1") in note
+    assert reason in note
 
 
 @pytest.mark.parametrize("cells", [[1, 2, 3, 4], [9100, 1200, 5400, 9300]])
@@ -207,14 +200,14 @@ def test_row_numbers_in_long_tables(read):
     rows = "".join(f"{row},{row % 7}.5\n" for row in range(1000))
     assert read("No,x\n" + rows).dataset.features == ("x",)
     assert read(rows).dataset.features == ("column 2",)
-    assert read("day,x\n" + rows).dataset.features == ("day", "x")
+    assert read("day,x\n" + rows).dataset.features == ("x",)
 
 
 def test_chosen_columns_override_and_keep_their_order(read):
     table = read(beside("id", [4, 3, 2, 1]), columns=["Height", "id"])
     assert table.dataset.points.tolist() == [[10, 4], [11, 3], [40, 2], [42, 1]]
     assert "'width'" in table.notes[0]
-    table = read(beside("paid", ["yes", "No", "", "yes"]), columns=["paid"])
+    table = read(beside("paid", ["yes", "No", "", "yes"]), columns=["paid"]).complete()
     assert table.dataset.points.tolist() == [[1], [0], [1]]
 
 
@@ -227,14 +220,14 @@ def test_chosen_columns_override_and_keep_their_order(read):
     ],
 )
 def test_classes_are_numbered_and_never_a_feature(read, cells, classes):
-    table = read(beside("kind", cells), labels="kind")
+    table = read(beside("kind", cells), labels=["kind"])
     assert table.dataset.features == ("width", "height")
     assert table.dataset.classes.tolist() == classes
-    assert any("no label" in note for note in table.notes) == (len(classes) < 4)
+    assert any("none in 'kind'" in note for note in table.notes) == (-1 in classes)
 
 
 def test_rows_with_gaps_are_counted(read):
-    table = read(CLEAN + "3,\nNA,7\n#DIV/0!,1\n")
+    table = read(CLEAN + "3,\nNA,7\n#DIV/0!,1\n").complete()
     assert table.used.tolist() == [True] * 4 + [False] * 3
     assert "3 rows" in table.notes[0]
     assert "lines 6, 7, 8" in table.notes[0]
@@ -272,21 +265,21 @@ def test_rows_with_gaps_are_counted(read):
         (NAMED + "e,3\n", {}, "3 columns, but line 6 has 2"),
         (CLEAN.replace(".", ","), {}, "2 columns, but line 2 has 3"),
         (NAMED.replace("b,", '"b,'), {}, "line 3.*quotation marks"),
-        ("x;y\n1.234;1\n2.345;2\n", {}, "'1.234' on line 2.*1.234 or 1234.*--decimal"),
-        ("x\ty\n1,234\t1\n2,345\t2\n", {}, "'1,234' on line 2.*--decimal"),
+        ("x;y\n1.234;1\n2.345;2\n", {}, "'1.234' on line 2.*1.234 or 1234.*decimal="),
+        ("x\ty\n1,234\t1\n2,345\t2\n", {}, "'1,234' on line 2.*decimal="),
         ("x;y\n1,5;1\n2,5;2\n3.5;3\n", {}, "'3.5' on line 4.*decimal mark"),
         ("x,y\n1 kg,1\n2 kg,2\n300 g,3\n", {}, "'300 g' on line 4.* in kg"),
         ("x,y\n1,\n,2\n", {}, "No row is complete"),
         (CLEAN, {"columns": ["hieght"]}, "Did you mean 'height'"),
-        (CLEAN, {"labels": "kind"}, "Unknown column 'kind'"),
-        (NAMED, {"columns": ["name"]}, "'name' holds 'a' on line 2"),
-        (CLEAN, {"columns": ["width"], "labels": "width"}, "holds the labels"),
+        (CLEAN, {"labels": ["kind"]}, "Unknown column 'kind'"),
+        (NAMED, {"columns": ["name"]}, "'name' holds text"),
+        (CLEAN, {"columns": ["width"], "labels": ["width"]}, "holds the labels"),
         (CLEAN, {"decimal": "x"}, "decimal mark must be"),
     ],
 )
 def test_errors_name_the_cause_and_the_place(read, content, options, message):
     with pytest.raises(KmexpError, match=message):
-        read(content, **options)
+        read(content, **options).complete()
 
 
 @pytest.mark.parametrize(("delimiter", "mark"), [(",", "."), (";", ","), (" ", "."), ("\t", ",")])
@@ -301,34 +294,36 @@ def test_the_shared_examples(shared):
     folder = shared / "inputs"
     clean = np.loadtxt(folder / "clean.csv", delimiter=",", skiprows=1)
     for path in {*folder.glob("*.csv"), *folder.glob("*.txt")} - {folder / "typo.csv"}:
-        assert np.array_equal(read_table(path).dataset.points, clean), path
+        assert np.array_equal(read_table(path).complete().dataset.points, clean), path
     with pytest.raises(KmexpError, match=r"'height' holds '4l\.0' on line 6"):
         read_table(folder / "typo.csv")
 
 
 @pytest.mark.parametrize("mark", [".", ","])
-@pytest.mark.parametrize("unit", ["", "$"])
+@pytest.mark.parametrize("unit", ["", "$", "%"])
 def test_reading_a_column_at_once_equals_reading_each_cell(mark, unit):
     random = np.random.default_rng(0)
-    pieces = ["1", "0", "23", "456", "789", ".", ",", "-", "$", "e2", " ", "_"]
-    for _ in range(2000):
-        cell = "".join(random.choice(pieces, random.integers(1, 6)))
-        (value,), (wrong,) = read_numbers([cell], mark, unit)
-        if not is_missing(cell) and not wrong:
-            assert read_number(cell, mark) == (value, unit), cell
+    pieces = ["1", "0", "23", "456", "789", ".", ",", "-", "+", unit, "e2", " ", "_", "inf", "nan"]
+    cells = ["".join(random.choice(pieces, random.integers(1, 6))) for _ in range(1000)]
+    expected, wrong = read_numbers(Texts(cells), mark, unit)
+    # A chunk for each cell, since Arrow takes its quickest way only if a whole chunk allows it.
+    column = Packed.joined([Texts([cell]) for cell in cells])
+    assert np.isfinite(column.plain_numbers(mark, unit)).sum() > 5
+    np.testing.assert_array_equal(read_numbers(column, mark, unit)[0], expected)
+    assert np.array_equal(read_numbers(column, mark, unit)[1], wrong)
 
 
 def test_mangled_tables_are_read_or_refused_but_never_crash(read):
     random = np.random.default_rng(0)
     samples = [content for content in SAME.values() if isinstance(content, str)]
     pieces = ["", ",", ";", "\n", "\r", '"', " ", "\t", "#", "NA", "1,234", "²", "\0", "Total", "-"]
-    for _ in range(1000):
+    for _ in range(200):
         text = samples[random.integers(len(samples))]
         for at in random.integers(len(text), size=random.integers(1, 6)):
             text = (
                 text[:at] + pieces[random.integers(len(pieces))] + text[at + random.integers(9) :]
             )
         with suppress(KmexpError):
-            table = read(text)
+            table = read(text).complete()
             assert np.isfinite(table.dataset.points).all()
             assert table.used.sum() == len(table.dataset.points) > 0

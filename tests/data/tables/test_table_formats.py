@@ -1,13 +1,12 @@
 import datetime
 import gzip
-import sys
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 
-from kmexp.data.tables import formats, layout
+from kmexp.data.tables import formats, grid, layout, parquet, typed, workbooks
 from kmexp.data.tables.table import read_table
 from kmexp.errors import KmexpError
 
@@ -53,7 +52,7 @@ def test_every_format_gives_the_same_points_whatever_its_name(path):
     [("MAX_ROWS", 30, "(rows|lines)"), ("MAX_FEATURES", 2, "columns"), ("MAX_FILE_BYTES", 99, "")],
 )
 def test_every_format_keeps_to_the_limits(path, monkeypatch, limit, value, what):
-    for module in (formats, layout):
+    for module in (formats, grid, layout, parquet, typed, workbooks):
         monkeypatch.setattr(module, limit, value, raising=False)
     with pytest.raises(KmexpError, match=f"Too many {what}.*limit is {value}"):
         read_table(path)
@@ -77,15 +76,16 @@ def test_a_file_cut_short_is_an_error(tmp_path, name):
 
 
 def test_a_missing_file_or_a_folder_is_an_error(tmp_path):
-    for path in (tmp_path / "absent.csv", tmp_path):
-        with pytest.raises(KmexpError, match="no such file"):
-            read_table(path)
+    with pytest.raises(KmexpError, match="no such file"):
+        read_table(tmp_path / "absent.csv")
+    with pytest.raises(KmexpError, match="folder with no Parquet files"):
+        read_table(tmp_path)
 
 
 def test_a_workbook_keeps_its_types_and_names_its_other_sheets(tmp_path):
     day = datetime.date(2024, 1, 31)
     rows = [["when", "ok", "x"], [day, True, 1.234], [day, False, 950], [day, True, "#DIV/0!"]]
-    table = read_table(workbook(tmp_path / "t.xlsx", about=[["A survey"]], data=rows))
+    table = read_table(workbook(tmp_path / "t.xlsx", about=[["A survey"]], data=rows)).complete()
     assert table.dataset.points.tolist() == [[1.234], [950]]
     assert "'data', and not 'about'" in table.notes[0]
     assert "row 4" in table.notes[-1]
@@ -123,18 +123,11 @@ def test_parquet_columns_of_every_kind(tmp_path):
         }
     )
     frame.to_parquet(tmp_path / "t.parquet")
-    table = read_table(tmp_path / "t.parquet", labels="kind")
+    table = read_table(tmp_path / "t.parquet", labels=["kind"]).complete()
     assert table.dataset.points.tolist() == [[1], [2]]
     assert table.dataset.classes.tolist() == [0, 1]
-    table.write_labels(tmp_path / "labels.csv", np.array([0, 1]))
+    table.write(tmp_path / "labels.csv", {"cluster": np.array([0, 1])})
     assert str(2**60 + 1) in (tmp_path / "labels.csv").read_text()
-
-
-def test_parquet_without_the_extra_names_it(tmp_path, monkeypatch):
-    FRAME.to_parquet(tmp_path / "t.parquet")
-    monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(KmexpError, match="pip install pyarrow"):
-        read_table(tmp_path / "t.parquet")
 
 
 def test_a_file_that_is_no_table_is_one_short_error(tmp_path):
