@@ -102,7 +102,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _merit(sample: list[str], delimiter: str) -> tuple[bool, bool, int]:
-    """Whether a delimiter reveals numbers, whether it fits the header, and how many digits it shows.
+    """Whether a delimiter reveals numbers, whether it fits the header, and the digits it shows.
 
     Counting delimiters would not do: `1,5;10,0` has more commas than semicolons.
     """

@@ -41,7 +41,7 @@ def read_features(
     for matrix in sheet.matrices:
         if positions == list(matrix.positions):
             kind = np.float32 if matrix.values.dtype == np.float32 else np.float64
-            return Features(positions, np.require(matrix.values, kind, "CAW"), {})
+            return Features(positions, np.require(matrix.values, kind, ["C", "WRITEABLE"]), {})
     columns = [sheet.columns[at] for at in positions]
     is_single = all(isinstance(c, Numbers) and c.values.dtype == np.float32 for c in columns)
     values = np.empty((len(sheet.lines), len(columns)), np.float32 if is_single else np.float64)
@@ -106,10 +106,10 @@ def _not_a_number(sheet: Sheet, at: int, name: str, unit: str, wrong: Rows) -> K
 def blank_out_codes(
     features: Features, sheet: Sheet, names: list[str], codes: Mapping[int, list[Code]] | None
 ) -> None:
-    """Turn missing-value codes into NaN, and refuse infinity. With no `codes`, find the usual ones."""
+    """Turn missing-value codes into NaN, and refuse infinity. With no `codes`, look for some."""
     values, positions = features.values, features.positions
     lows, highs = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
-    for place in np.flatnonzero(np.isinf(lows) | np.isinf(highs)):
+    for place in np.flatnonzero(np.isinf(lows) | np.isinf(highs)).tolist():
         at, rows = positions[place], np.flatnonzero(np.isinf(values[:, place]))
         if len(rows := rows[~np.isin(values[rows, place], _numbers((codes or {}).get(at, ())))]):
             raise KmexpError(
@@ -141,7 +141,7 @@ def _numbers(codes: Sequence[Code]) -> list[float]:
 
 
 def drop_mostly_empty(features: Features) -> list[int]:
-    """Drop the columns with under half as many values as the fullest, and return their positions."""
+    """Drop the columns with under half as many values as the fullest, and say which."""
     if not features.values.size or not np.isnan(features.values.min()):
         return []
     filled = len(features.values) - np.isnan(features.values).sum(axis=0)

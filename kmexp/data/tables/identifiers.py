@@ -145,7 +145,7 @@ def _is_written_as_code(sample: list[str], not_numbers: list[str]) -> bool:
 
 
 def _are_labels(values: Floats) -> bool:
-    """Whether whole numbers are those that a program gives to classes: from about 0, with few gaps."""
+    """Whether whole numbers run from about 0 with few gaps, as the numbers of classes do."""
     distinct = np.unique(values)
     return bool(-1 <= distinct[0] <= 2 and distinct[-1] <= 2 * len(distinct) + 2)
 

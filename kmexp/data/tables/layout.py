@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kmexp.data.tables.column import Column, Rows
 from kmexp.data.tables.grid import COMMENT, Grid, has_number
@@ -77,7 +78,7 @@ def lay_out(grid: Grid, delimiter: str | None) -> Sheet:
     )
 
 
-def _top(grid: Grid, kept: np.ndarray, comments: Rows) -> Rows:
+def _top(grid: Grid, kept: NDArray[np.bool_], comments: Rows) -> Rows:
     """Enough of the first rows to tell the header from the data."""
     count = min(_TOP_ROWS, max(_TOP_CELLS // len(grid.columns), 20))
     return np.flatnonzero(kept)[: count + len(comments)]
@@ -145,7 +146,7 @@ def _footnotes(grid: Grid, kept: Rows) -> Rows:
 def _repeats_of(header: list[str], grid: Grid) -> Rows:
     at = next((at for at, name in enumerate(header[: len(grid.columns)]) if name), 0)
     alike = grid.columns[at].find(f"^{re.escape(header[at])}$")
-    return alike[np.array([row == header for row in grid.rows(alike)], bool)]
+    return alike.compress([row == header for row in grid.rows(alike)])
 
 
 def _is_filled(column: Column) -> bool:

@@ -35,29 +35,28 @@ class Names:
         return self.positions([name])[0]
 
 
-def matched_by_position(sheet: Sheet, needed: list[str], earlier: Sequence[str]) -> Sheet:
-    """The sheet under names by which all the `needed` columns of an earlier table can be found."""
+def renamed_like(sheet: Sheet, needed: list[str], earlier: Sequence[str]) -> Sheet:
+    """The sheet with the `needed` columns under the names that an earlier table has for them.
+
+    `earlier` has all the names of that table, if they are known.
+    """
     names = unique_names(sheet.header)
-    layouts = [list(earlier), needed]
-    same_width = next((layout for layout in layouts if len(layout) == len(names)), None)
-    has_header = any(sheet.header)
-    if not has_header and same_width:
-        return replace(sheet, header=same_width)
     known = Names(names)
-    if not (absent := [name for name in needed if not known.find(name)]):
-        if has_header or not earlier:
-            return replace(sheet, header=_spelled_as(needed, names, known))
-    elif same_width and list(earlier) == unique_names([""] * len(earlier)) and earlier:
-        return replace(sheet, header=same_width)
-    if has_header:
+    absent = [name for name in needed if not known.find(name)]
+    has_header = any(sheet.header)
+    had_header = not earlier or list(earlier) != unique_names([""] * len(earlier))
+    positions = [at for at in range(len(names)) if at not in sheet.indexes]
+    layout = next((own for own in (earlier, needed) if len(own) == len(positions)), None)
+    if layout and (not has_header or (absent and not had_header)):
+        renamed = dict(zip(positions, layout, strict=True))
+    elif not absent and (has_header or not earlier):
+        renamed = {known.position(name): name for name in needed}
+    elif has_header:
         raise KmexpError(f"It lacks {named(absent)}, which the fit used. It has {named(names)}.")
-    widths = " or ".join(dict.fromkeys(f"{len(layout):,}" for layout in layouts if layout))
-    raise KmexpError(
-        f"It has {counted(len(names), 'column')} and no header, and the fit needs {widths}. "
-        f"Give it {named(needed)}."
-    )
-
-
-def _spelled_as(needed: list[str], names: list[str], known: Names) -> list[str]:
-    spellings = {known.position(name): name for name in needed}
-    return [spellings.get(at, name) for at, name in enumerate(names)]
+    else:
+        widths = " or ".join(dict.fromkeys(f"{len(own):,}" for own in (earlier, needed) if own))
+        raise KmexpError(
+            f"It has {counted(len(names), 'column')} and no header, and the fit needs {widths}. "
+            f"Give it {named(needed)}."
+        )
+    return replace(sheet, header=[renamed.get(at, name) for at, name in enumerate(names)])

@@ -108,7 +108,7 @@ def _plain_numbers(cells: Any, mark: str, unit: str) -> Floats:
 
 
 def split_regular(text: str, delimiter: str, width: int) -> list[Column] | None:
-    """The columns of whole lines, if each has `width` cells and no quotation mark is out of place."""
+    """The columns of whole lines, if each has `width` cells and no stray quotation mark."""
     has_quotes = '"' in text
     if has_quotes:
         other = rf'[^"\r\n{re.escape(delimiter)}]'

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
+from numpy.typing import NDArray
 
 from kmexp.data.tables.column import Numbers, as_text, text_column
 from kmexp.data.tables.packed import Packed, to_numpy
@@ -126,14 +127,14 @@ def _part(column: Any) -> Part:
         raise damaged("Parquet", error) from error
 
 
-def _numbers(column: Any) -> Any:
+def _numbers(column: Any) -> NDArray[Any]:
     if column.type == pa.float16():
         column = column.cast(pa.float32())
     chunks = [to_numpy(chunk) for chunk in column.chunks]
     return chunks[0] if len(chunks) == 1 else np.concatenate(chunks)
 
 
-def _matrix(column: Any) -> Any:
+def _matrix(column: Any) -> NDArray[Any] | None:
     """Lists of numbers of one length as a matrix, or None for any other column."""
     item = getattr(column.type, "value_type", pa.null())
     if not (pa.types.is_floating(item) or pa.types.is_integer(item)):

@@ -130,8 +130,8 @@ def _holds_categories(
 
 
 def _without_flags(sheet: Sheet) -> Sheet:
-    """Drop the letters that qualify Eurostat's numbers, as in "7.5 p". Its header starts `geo\\\\time`."""
-    if not re.search(r"\w\\time", sheet.header[0], re.IGNORECASE):
+    """Drop the letters that qualify Eurostat's numbers, as in "7.5 p"."""
+    if not re.search(r"\w\\time", sheet.header[0], re.IGNORECASE):  # as in "unit,geo\time"
         return sheet
     columns = [
         column
@@ -158,4 +158,5 @@ def _left_out_notes(reasons: dict[int, str], names: list[str]) -> Iterator[str]:
         columns[reason].append(names[at])
     for reason in sorted(columns, key=lambda reason: -len(columns[reason])):
         hint = f" (name it in {option('columns')} to use it as 1 or 0)"
-        yield f"Left out {named(columns[reason])}: {reason}{hint * (reason == roles.TRUE_OR_FALSE)}."
+        why = reason + hint if reason == roles.TRUE_OR_FALSE else reason
+        yield f"Left out {named(columns[reason])}: {why}."

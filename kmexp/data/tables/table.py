@@ -17,7 +17,7 @@ from kmexp.data.tables.decimal_marks import with_decimal_points
 from kmexp.data.tables.export import write_rows
 from kmexp.data.tables.formats import read_sheet
 from kmexp.data.tables.missing import Code, Missing
-from kmexp.data.tables.names import Names, matched_by_position
+from kmexp.data.tables.names import Names, renamed_like
 from kmexp.data.tables.numbers import MARKS, common_unit, is_missing, read_number
 from kmexp.data.tables.reading import Reading, Request, interpret
 from kmexp.data.tables.sheet import Sheet, unique_names
@@ -56,6 +56,11 @@ class Table:
     labels: tuple[str, ...]  # the columns that were named as labels
     sheet: Sheet
     marks: dict[int, str]  # the decimal mark of each feature that has one, by position
+
+    @property
+    def layout(self) -> tuple[str, ...]:
+        """The columns but for an index, which are those that an array of its rows would have."""
+        return tuple(name for at, name in enumerate(self.names) if at not in self.sheet.indexes)
 
     @property
     def decimal(self) -> str | None:
@@ -202,11 +207,11 @@ def read_like(
     """Read new rows with exactly the features and categories of an earlier table.
 
     Columns are matched by name. If either table has no header they are matched by position, among
-    the features or among `names`, which are all the columns of the earlier table. Its decimal mark,
+    the features or among `names`, which is the `layout` of the earlier table. Its decimal mark,
     `usual_decimal`, counts where the new rows do not show their own.
     """
     with _opened(source, decimal) as (name, sheet):
-        sheet = matched_by_position(sheet, [*features, *categories], names)
+        sheet = renamed_like(sheet, [*features, *categories], names)
         request = Request(features, (), (), decimal, missing, categories, usual_decimal)
         return _table(name, sheet, interpret(sheet, request))
 

@@ -29,7 +29,14 @@ def sheet_in_memory(source: Any) -> Sheet:
         raise KmexpError("A sparse matrix cannot be clustered. Pass its .toarray().")
     if isinstance(source, Mapping):
         return sheet_of([str(name) for name in source], [_part(_array(c)) for c in source.values()])
-    return array_sheet(_array(source))
+    if isinstance(source, list | tuple) and source and all(isinstance(r, Mapping) for r in source):
+        names = dict.fromkeys(name for row in source for name in row)
+        return sheet_in_memory({name: [row.get(name) for row in source] for name in names})
+    if not (array := _array(source)).ndim:
+        raise KmexpError(
+            f"It is of type {type(source).__name__}. Give a DataFrame, an array, rows or a path."
+        )
+    return array_sheet(array)
 
 
 def array_sheet(array: NDArray[Any]) -> Sheet:
@@ -112,19 +119,23 @@ def _frame_sheet(frame: Any) -> Sheet:
 def _series_part(series: Any) -> Part:
     kind = series.dtype.kind
     if kind == "f":
-        return _part(series.to_numpy(na_value=np.nan))
+        return _part(series.to_numpy(na_value=np.nan, copy=True))
     if kind in "iu" and not series.hasnans:  # As floats, long identifiers would lose digits.
-        return _part(series.to_numpy())
-    cells = (series.astype(str) if kind in "mM" else series).to_numpy(object)
-    return _part(np.where(series.isna(), None, cells))  # type: ignore[call-overload]
+        return _part(series.to_numpy(copy=True))
+    cells = np.array(series.astype(str) if kind in "mM" else series, object)
+    cells[np.asarray(series.isna())] = None
+    return _part(cells)
 
 
 def _array(source: Any) -> NDArray[Any]:
-    if np.ma.isMaskedArray(source):
+    """A copy, since the caller may change the original before the table is written."""
+    if len(shape := getattr(source, "shape", ())) == 2:
+        check_shape(*shape)
+    if hasattr(source, "mask") and hasattr(source, "filled"):  # a masked array
         kind = np.result_type(source.dtype, np.float32) if source.dtype.kind in "biuf" else object
         return np.asarray(source.astype(kind).filled(np.nan))
     try:
-        return np.asarray(source)
+        return np.array(source, order="C")
     except (TypeError, ValueError) as error:
         raise KmexpError("Its rows differ in length. Give every row one value a column.") from error
 

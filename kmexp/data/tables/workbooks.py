@@ -35,7 +35,7 @@ _JUDGED_ROWS = 100
 
 
 def workbook_sheet(file: BinaryIO) -> Sheet:
-    """The table on the visible sheet with the most numbers. Others tend to be notes and summaries."""
+    """The table on the visible sheet with the most numbers. Others tend to be summaries."""
     file.seek(0)
     content = file.read()
     try:

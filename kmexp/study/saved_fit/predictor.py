@@ -29,8 +29,9 @@ class Predictor(Struct, frozen=True, kw_only=True):
         """The predictor of a model that was fitted to this table."""
         return cls(
             model=model,
-            names=tuple(table.names),
+            names=table.layout,
             missing_codes=table.missing_codes,
+            decimal=table.decimal,
         )
 
     @property
@@ -46,7 +47,9 @@ class Predictor(Struct, frozen=True, kw_only=True):
             preparation.columns,
             list(preparation.categories),
             missing=self.missing_codes,
-            decimal=decimal or self.decimal,
+            names=self.names,
+            decimal=decimal,
+            usual_decimal=self.decimal,
         )
 
 
