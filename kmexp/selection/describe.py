@@ -189,11 +189,18 @@ def _breakdowns(table: Table, labels: Ints, truth: str | None) -> tuple[Breakdow
     names = dict.fromkeys([*table.categories, *table.text_columns])
     found = []
     for name in [name for name in names if name != truth][:_MOST_TEXT_COLUMNS]:
-        text = table.categories.get(name) or table.text(name)
+        text = _with_blanks(table.categories.get(name) or table.text(name))
         most = len(text.codes) / (_ROWS_FOR_A_LEVEL if len(text.levels) > _MOST_LEVELS else 2)
         if 1 < len(text.levels) <= most or name in table.categories:
             found.append(_breakdown(name, text, labels, _MOST_LEVELS))
     return tuple(found)
+
+
+def _with_blanks(text: Categories) -> Categories:
+    """Count a blank as one more value. Otherwise a few filled cells would speak for a cluster."""
+    if not (blank := text.codes < 0).any():
+        return text
+    return Categories(np.where(blank, len(text.levels), text.codes), (*text.levels, "(blank)"))
 
 
 def _breakdown(column: str, text: Categories, labels: Ints, most: int) -> Breakdown:

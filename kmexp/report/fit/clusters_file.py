@@ -33,4 +33,4 @@ def cluster_columns(choice: Choice, profile: Profile) -> list[Column]:
 def _most_common(breakdown: Breakdown) -> list[str]:
     """Each cluster's most common value, or nothing where one of the rarer values might be it."""
     levels = *breakdown.levels, ""
-    return [levels[np.argmax(counts)] if any(counts) else "" for counts in breakdown.counts]
+    return [levels[np.argmax(counts)] for counts in breakdown.counts]

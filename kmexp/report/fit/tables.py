@@ -7,7 +7,7 @@ import numpy as np
 from kmexp.core.engine.arrays import Floats
 from kmexp.report.blocks import Block, Column, ReportTable
 from kmexp.report.fit.traits import NAME_WIDTH, averages_of, level_contrasts, level_shares
-from kmexp.report.text import MISSING, number, percent, short
+from kmexp.report.text import number, percent, short
 from kmexp.selection.profile import Breakdown, Profile
 from kmexp.wording import counted, listing
 
@@ -17,6 +17,7 @@ _MOST_FEATURES = 40
 _MOST_ACROSS = 10  # clusters, past which they go down the page if that makes the table narrower
 _MOST_UNFOLDED = 4  # text columns
 _FULL_TINT = 2.0  # standard deviations
+_FULL_SHARE_TINT = 0.6
 
 
 def averages(profile: Profile, noun: str) -> ReportTable:
@@ -47,11 +48,8 @@ def text_shares(profile: Profile, noun: str) -> Iterator[Block]:
     for place, breakdown in enumerate(ranked):
         shares, overall = level_shares(breakdown)
         names = _level_names(breakdown)
-        cells = [
-            [MISSING if np.isnan(share) else percent(share) for share in level]
-            for level in np.vstack([shares, overall]).T[: len(names)]
-        ]
-        tints = np.nan_to_num(shares - overall)[:, : len(names)] / 0.6
+        cells = [list(map(percent, own)) for own in np.vstack([shares, overall]).T[: len(names)]]
+        tints = (shares - overall)[:, : len(names)] / _FULL_SHARE_TINT
         column = short(breakdown.column, NAME_WIDTH)
         yield ReportTable(
             f"{column}: the share of each {noun}'s rows that has each value.",

@@ -37,8 +37,7 @@ def spread_of(profile: Profile, feature: int) -> float | None:
 def level_shares(breakdown: Breakdown) -> tuple[Floats, Floats]:
     """Each level's share of each cluster, as [cluster, level], and of all rows."""
     counts = np.array(breakdown.counts)
-    with np.errstate(invalid="ignore"):  # a cluster may have only blanks in this column
-        return counts / counts.sum(axis=1, keepdims=True), counts.sum(axis=0) / counts.sum()
+    return counts / counts.sum(axis=1, keepdims=True), counts.sum(axis=0) / counts.sum()
 
 
 def level_contrasts(breakdown: Breakdown) -> Floats:

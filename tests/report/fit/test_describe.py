@@ -72,11 +72,11 @@ def test_text_columns_are_counted_as_by_pandas(customers, tmp_path):
     found, profile = saved_profile(table, tmp_path)
     assert [breakdown.column for breakdown in profile.breakdowns] == ["kind", "shop", "town"]
     for breakdown in profile.breakdowns:
-        expected = pd.crosstab(found.labels, table[breakdown.column])
+        expected = pd.crosstab(found.labels, table[breakdown.column].fillna("(blank)"))
         named, rarer = expected[list(breakdown.levels)], expected.drop(columns=[*breakdown.levels])
         assert breakdown.counts == np.column_stack([named, rarer.sum(axis=1)]).tolist()
         assert breakdown.rarer == rarer.shape[1]
-    assert profile.breakdowns[-1].rarer == 3
+    assert profile.breakdowns[-1].rarer == 4
 
 
 def test_typical_rows_are_the_nearest_to_each_center(customers, found, folder):

@@ -73,6 +73,13 @@ def test_a_text_column_that_tells_nothing_is_folded(page):
     assert "The clusters do not clearly differ in shop." in page.all("p")
 
 
+def test_a_few_filled_cells_do_not_speak_for_a_cluster(page_of, customers):
+    club = ["chess"] * 150 + ["golf"] * 20 + [None] * 80 + ["chess"] * 50
+    page = page_of(customers.drop(columns="kind").assign(club=club), 3)
+    assert page.table("club")["golf"] == ["7%", "0%", "20%", "0%"]
+    assert "Its club is mostly “(blank)” (80% against 27% overall)." in page.all("li")[1]
+
+
 def test_true_classes_get_a_cross_table(page_of, customers):
     table = customers.assign(kind=["retired"] * 5 + [*customers["kind"][5:]])
     page = page_of(table, 3, labels="kind", scale="standard")
