@@ -43,11 +43,22 @@ class Column(ABC):
         codes = [numbers.setdefault(cell, len(numbers)) for cell in self.cells()]
         return np.array(codes, np.intp), list(numbers)
 
-    def find(self, pattern: str, most: int | None = None) -> Rows:
-        """The first rows that match a pattern, which both Python and RE2 must understand."""
+    def find(self, pattern: str, most: int | None = None, needs: str = "") -> Rows:
+        """The first rows that match a pattern, which both Python and RE2 must understand.
+
+        If every match has one of the characters in `needs`, naming them makes the search quicker.
+        """
         search = re.compile(pattern).search
         found = (row for row, cell in enumerate(self.cells()) if search(cell))
         return np.fromiter(islice(found, most), np.intp)
+
+    def blanks(self) -> Rows:
+        """The rows that are empty but for white space."""
+        return np.flatnonzero([not cell.strip() for cell in self.cells()])
+
+    def replaced(self, pattern: str, new: str) -> "Column":
+        """The column with every match of a pattern replaced."""
+        return Texts([re.sub(pattern, new, cell) for cell in self.cells()])
 
     def plain_numbers(self, mark: str, unit: str) -> Floats:
         """The values that can be had without looking at each cell in turn. The rest are NaN."""

@@ -2,7 +2,7 @@
 
 import re
 
-from kmexp.data.tables.column import Column, text_column
+from kmexp.data.tables.column import Column
 from kmexp.data.tables.numbers import CURRENCY, MARKS, OTHER, read_number
 from kmexp.data.tables.sheet import Sheet, quoted
 from kmexp.errors import KmexpError
@@ -24,7 +24,7 @@ def decimal_marks(
 
     `decimal` overrides the file's evidence. `usual` counts only where there is none.
     """
-    marked = [at for at in units if len(sheet.columns[at].find("[.,]", 1))]
+    marked = [at for at in units if len(sheet.columns[at].find("[.,]", 1, needs=".,"))]
     shown = {at: decimal or _shown_mark(sheet.columns[at]) for at in marked}
     in_file = {mark for mark in shown.values() if mark} or ({usual} if usual else set())
     return {
@@ -37,8 +37,9 @@ def decimal_marks(
 
 def with_decimal_points(column: Column) -> Column:
     """Cells such as 1.200,5 rewritten as 1200.5, which is how a comma-separated file is read."""
-    text = re.sub(r"\.(?<=\d\.)", "", "\x1f".join(column.cells())).replace(",", ".")
-    return text_column(text.split("\x1f"))
+    if len(column.find(r"\d\.", 1, needs=".")):
+        column = column.replaced(r"(\d)\.", r"\1")
+    return column.replaced(",", ".")
 
 
 def _shown_mark(column: Column) -> str | None:

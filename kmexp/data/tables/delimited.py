@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 import numpy as np
 from charset_normalizer import from_bytes
@@ -27,22 +27,31 @@ _BLOCK_CHARACTERS_A_COLUMN = 2**12
 _LONGEST_CELL = 2**31 - 1
 
 
-def decode(content: bytes) -> TextIO:
-    """The content as a stream of text. A byte that its encoding does not allow becomes U+FFFD."""
-    # Its guess at the language garbles short tables, so the library gets no chunk to guess from.
-    best = from_bytes(_telling_line(content), 1, 1, cp_isolation=_ENCODINGS).best()
-    if best is None:
+def decode(file: BinaryIO) -> TextIO:
+    """The file as a stream of text. A byte that its encoding does not allow becomes U+FFFD."""
+    # The library's guess at the language garbles short tables, so it gets one character for that.
+    matches = from_bytes(_sample_line(file), steps=1, chunk_size=1, cp_isolation=_ENCODINGS)
+    if (best := matches.best()) is None:
         raise KmexpError("It is neither text nor a format that is known. Save it as CSV.")
-    return io.TextIOWrapper(io.BytesIO(content), best.encoding, "replace", newline="")
+    file.seek(0)
+    return io.TextIOWrapper(file, best.encoding, "replace", newline="")
 
 
-def _telling_line(content: bytes) -> bytes:
-    """The first line with a character of several bytes, so that a bad byte elsewhere has no say."""
-    if content.isascii() or not (found := _TWO_HIGH_BYTES.search(content)):
-        return content
-    start, end = content.rfind(b"\n", 0, found.start()) + 1, content.find(b"\n", found.end()) + 1
-    line = content[start : end or None]
-    return line + bytes(-len(line) % 4)  # whole characters, however wide they are
+def _sample_line(file: BinaryIO) -> bytes:
+    """The first line with two bytes beyond ASCII in a row, or else any text with one.
+
+    UTF-8 needs two for a character, so one bad byte on another line has no say.
+    """
+    sample = b""
+    while block := file.read(2**20) + file.readline():
+        if block.isascii():
+            continue
+        sample = block
+        if found := _TWO_HIGH_BYTES.search(block):
+            end = block.find(b"\n", found.end()) + 1 or None
+            sample = block[block.rfind(b"\n", 0, found.start()) + 1 : end]
+            break
+    return sample + bytes(-len(sample) % 4)  # whole characters, however wide they are
 
 
 def split(text: TextIO, size: int) -> tuple[Grid, str]:
@@ -50,8 +59,7 @@ def split(text: TextIO, size: int) -> tuple[Grid, str]:
 
     Arrow splits the regular blocks of a large file, and the csv module splits everything else.
     """
-    # The limit is the whole process's, and can only be raised safely while other threads read.
-    csv.field_size_limit(_LONGEST_CELL)
+    csv.field_size_limit(_LONGEST_CELL)  # It is not put back, since other threads may be reading.
     start = 0 if text.read(1) != "\ufeff" else text.tell()
     text.seek(start)
     sample = without_comments(list(chain(_lines(_read(text, _SAMPLE_CHARACTERS)), islice(text, 5))))

@@ -16,6 +16,9 @@ from kmexp.data.tables.sheet import Sheet, named, quoted
 from kmexp.errors import KmexpError
 from kmexp.wording import counted, listing, option
 
+_BLOCK_ROWS = 2**15
+_FOLD = 32
+
 
 @dataclass
 class Features:
@@ -48,14 +51,19 @@ def read_features(
     texts = [at for at in positions if not isinstance(sheet.columns[at], Numbers)]
     units = {at: looks[at].unit or "" for at in texts}
     marks = decimal_marks(sheet, names, units, decimal, usual_decimal)
-    for place, (at, column) in enumerate(zip(positions, columns, strict=True)):
-        if at in units and looks[at].is_truth:
-            values[:, place], wrong = _read_truth(column)
-        else:
-            mark, unit = marks.get(at, "."), units.get(at, "")
-            values[:, place], wrong = read_numbers(column, mark, unit, codes.get(at, ()))
-        if len(wrong):
-            raise _not_a_number(sheet, at, names[at], units[at], wrong)
+    wrong: dict[int, list[Rows]] = defaultdict(list)
+    for start in range(0, len(values), _BLOCK_ROWS):  # A block stays in the cache as it is filled.
+        rows = slice(start, start + _BLOCK_ROWS)
+        for place, (at, column) in enumerate(zip(positions, columns, strict=True)):
+            if at in units and looks[at].is_truth:
+                values[rows, place], faults = _read_truth(column.take(rows))
+            else:
+                written = marks.get(at, "."), units.get(at, ""), codes[at]
+                values[rows, place], faults = read_numbers(column.take(rows), *written)
+            if len(faults):
+                wrong[at].append(start + faults)
+    for at in filter(wrong.get, positions):
+        raise _not_a_number(sheet, at, names[at], units[at], np.concatenate(wrong[at]))
     return Features(positions, values, marks, notes=_notations(names, texts, looks, marks))
 
 
@@ -108,7 +116,7 @@ def blank_out_codes(
 ) -> None:
     """Turn missing-value codes into NaN, and refuse infinity. With no `codes`, look for some."""
     values, positions = features.values, features.positions
-    lows, highs = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
+    lows, highs = _by_column(np.fmin, values), _by_column(np.fmax, values)
     for place in np.flatnonzero(np.isinf(lows) | np.isinf(highs)).tolist():
         at, rows = positions[place], np.flatnonzero(np.isinf(values[:, place]))
         if len(rows := rows[~np.isin(values[rows, place], _numbers((codes or {}).get(at, ())))]):
@@ -134,6 +142,15 @@ def blank_out_codes(
         where = listing(map(repr, sorted(own, key=lambda name: -own[name])), 5)
         cells = counted(sum(own.values()), "cell")
         features.notes.append(f"Treated {code:.15g} as a missing value in {where} ({cells}).{cure}")
+
+
+def _by_column(extreme: np.ufunc, values: Floats) -> Floats:
+    """Each column's extreme. Rows are joined, since NumPy is slow on short ones."""
+    width = values.shape[1]
+    whole = len(values) // _FOLD * _FOLD
+    folded = values[:whole].reshape(whole // _FOLD, _FOLD * width)
+    rest = extreme.reduce(folded, axis=0, initial=np.nan).reshape(_FOLD, width)
+    return np.asarray(extreme.reduce(np.vstack([rest, values[whole:]]), axis=0))
 
 
 def _numbers(codes: Sequence[Code]) -> list[float]:

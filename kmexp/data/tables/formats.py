@@ -21,6 +21,7 @@ from kmexp.data.tables.typed import array_sheet, check_shape
 from kmexp.errors import KmexpError
 from kmexp.limits import MAX_FILE_BYTES, MAX_ROWS, check_limit, check_memory
 
+_LINE_END = ord("\n")
 _SPARE_LINES = 1000  # for titles and footnotes
 _ARFF = re.compile(r"\ufeff?(\s*%.*\n)*\s*@relation\s", re.IGNORECASE)
 _ARFF_ATTRIBUTE = re.compile(
@@ -91,13 +92,16 @@ def _only_member(file: BinaryIO) -> BinaryIO | None:
 
 
 def _text(file: BinaryIO, size: int) -> Sheet:
-    check_memory(2 * size)  # the bytes and their cells
+    check_memory(2 * size)  # the least that its cells and their values take
     if size > MAX_ROWS:
-        lines = sum(block.count(b"\n") for block in iter(lambda: file.read(2**22), b""))
+        blocks = iter(lambda: file.read(2**18), b"")
+        lines = sum(
+            int(np.count_nonzero(np.frombuffer(own, np.uint8) == _LINE_END)) for own in blocks
+        )
         if lines > MAX_ROWS + _SPARE_LINES:
             check_limit(lines, MAX_ROWS, "lines")
         file.seek(0)
-    with decode(file.read()) as text:
+    with decode(file) as text:
         is_arff = _ARFF.match(text.read(2**16))
         text.seek(0)
         if is_arff:

@@ -58,10 +58,10 @@ class Grid:
 
     def blank_rows(self) -> Rows:
         """The rows in which no cell is filled."""
-        rows = self.columns[0].find(r"^\s*$")
+        rows = self.columns[0].blanks()
         for column in self.columns[1:]:
             if len(rows):
-                rows = rows[column.take(rows).find(r"^\s*$")]
+                rows = rows[column.take(rows).blanks()]
         return np.setdiff1d(rows, self.odd_rows)
 
 

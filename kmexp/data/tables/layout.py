@@ -94,7 +94,7 @@ def _header(grid: Grid, top: Rows) -> tuple[int | None, list[str], int]:
 
 def _comments(grid: Grid, rows: Rows, delimiter: str | None) -> Rows:
     """The rows that start with #, % or //, and do not fit the table as "#7" or "% of GDP" may."""
-    marked = grid.columns[0].find(COMMENT)
+    marked = grid.columns[0].find(COMMENT, needs="#%/")
     others = rows[~np.isin(rows, marked)] if len(marked) else rows
     if len(others) in (0, len(rows)):
         return marked[:0]
@@ -145,7 +145,7 @@ def _footnotes(grid: Grid, kept: Rows) -> Rows:
 
 def _repeats_of(header: list[str], grid: Grid) -> Rows:
     at = next((at for at, name in enumerate(header[: len(grid.columns)]) if name), 0)
-    alike = grid.columns[at].find(f"^{re.escape(header[at])}$")
+    alike = grid.columns[at].find(f"^{re.escape(header[at])}$", needs=header[at][:1])
     return alike.compress([row == header for row in grid.rows(alike)])
 
 

@@ -47,7 +47,7 @@ def renamed_like(sheet: Sheet, needed: list[str], earlier: Sequence[str]) -> She
     had_header = not earlier or list(earlier) != unique_names([""] * len(earlier))
     positions = [at for at in range(len(names)) if at not in sheet.indexes]
     layout = next((own for own in (earlier, needed) if len(own) == len(positions)), None)
-    if layout and (not has_header or (absent and not had_header)):
+    if layout and (not has_header or (not had_header and (absent or sheet.indexes))):
         renamed = dict(zip(positions, layout, strict=True))
     elif not absent and (has_header or not earlier):
         renamed = {known.position(name): name for name in needed}
@@ -59,4 +59,4 @@ def renamed_like(sheet: Sheet, needed: list[str], earlier: Sequence[str]) -> She
             f"It has {counted(len(names), 'column')} and no header, and the fit needs {widths}. "
             f"Give it {named(needed)}."
         )
-    return replace(sheet, header=[renamed.get(at, name) for at, name in enumerate(names)])
+    return replace(sheet, header=[renamed.get(at, name) for at, name in enumerate(sheet.header)])

@@ -119,6 +119,8 @@ def read_numbers(
         return column.values, np.zeros(0, np.intp)
     values = column.plain_numbers(mark, unit)
     rest = np.flatnonzero(np.isnan(values))
+    if not len(rest):
+        return values, rest
     codes, cells = column.take(rest).distinct()
     settled, wrong = np.full(len(cells), np.nan), np.zeros(len(cells), bool)
     for at, cell in enumerate(cells):

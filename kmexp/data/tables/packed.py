@@ -6,6 +6,7 @@ as much as the reading itself, so values go in and out through their buffers.
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,14 +70,26 @@ class Packed(Column):
         codes = np.concatenate([to_numpy(chunk.indices) for chunk in chunks], dtype=np.intp)
         return codes, chunks[-1].dictionary.to_pylist()
 
-    def find(self, pattern: str, most: int | None = None) -> Rows:
+    def find(self, pattern: str, most: int | None = None, needs: str = "") -> Rows:
         found, start, count = [np.zeros(0, np.intp)], 0, 0
         for chunk in self.array.chunks:
-            found.append(start + _true_rows(pc.match_substring_regex(chunk, pattern)))
-            start, count = start + len(chunk), count + len(found[-1])
+            content = _bytes_of(chunk).to_pybytes() if needs else b""
+            if not needs or any(character.encode() in content for character in needs):
+                found.append(start + _true_rows(pc.match_substring_regex(chunk, pattern)))
+                count += len(found[-1])
+            start += len(chunk)
             if most is not None and count >= most:
                 break
         return np.concatenate(found)[:most]
+
+    def blanks(self) -> Rows:
+        lengths = pc.binary_length(pc.utf8_ltrim_whitespace(self.array)).chunks
+        return np.flatnonzero(np.concatenate([[1], *map(to_numpy, lengths)])[1:] == 0)
+
+    def replaced(self, pattern: str, new: str) -> "Packed":
+        is_literal = re.escape(pattern) == pattern
+        replace = pc.replace_substring if is_literal else pc.replace_substring_regex
+        return Packed(replace(self.array, pattern, new))
 
     def plain_numbers(self, mark: str, unit: str) -> Floats:
         parts = [_plain_numbers(chunk, mark, unit) for chunk in self.array.chunks]
@@ -85,11 +98,14 @@ class Packed(Column):
 
 def _plain_numbers(cells: Any, mark: str, unit: str) -> Floats:
     """Read the commonest forms of number. `numbers.read_number` would give the same values."""
-    if mark == "." and not unit:
-        try:
-            return to_numpy(cells.cast(pa.float64()))
-        except pa.ArrowInvalid:
-            pass
+    if not unit and OTHER[mark].encode() not in (content := _bytes_of(cells).to_pybytes()):
+        # Most chunks hold nothing but bare numbers and empty cells, and need no pattern.
+        offsets = _offsets(cells)
+        filled = np.packbits(np.diff(offsets) > 0, bitorder="little")
+        buffers = offsets - offsets[0], content.replace(b",", b"."), filled
+        with suppress(pa.ArrowInvalid):
+            bare = pa.StringArray.from_buffers(len(cells), *map(pa.py_buffer, buffers))
+            return to_numpy(bare.cast(pa.float64()))
     number = rf"(\d+|[1-9]\d{{0,2}}([{OTHER[mark]}]\d{{3}})+)([{mark}]\d+)?"
     if not unit:
         number += r"([eE][-+]?\d+)?"
@@ -153,6 +169,11 @@ def _safe_cells(column: Column) -> Any:
 
 def _is_harmless(cells: Any) -> bool:
     """Whether `escaped` would surely leave all these cells as they are."""
+    content = _bytes_of(cells).to_pybytes()
+    if not content.translate(None, b"0123456789.-"):  # The pattern takes ten times as long.
+        minuses = np.count_nonzero(np.frombuffer(content, np.uint8) == ord("-"))
+        if minuses == pc.starts_with(cells, "-").true_count:
+            return True
     return bool(pc.all(pc.match_substring_regex(cells, _HARMLESS), min_count=0).as_py())
 
 
@@ -171,9 +192,12 @@ def _strings(cells: Sequence[str]) -> Any:
 
 def _bytes_of(strings: Any) -> Any:
     """The text of all the cells, with nothing between them."""
-    _, offsets, content = strings.buffers()
-    ends = np.frombuffer(offsets, np.int32, len(strings) + 1, 4 * strings.offset)
-    return content[int(ends[0]) : int(ends[-1])]
+    offsets = _offsets(strings)
+    return strings.buffers()[2][int(offsets[0]) : int(offsets[-1])]
+
+
+def _offsets(strings: Any) -> NDArray[np.int32]:
+    return np.frombuffer(strings.buffers()[1], np.int32, len(strings) + 1, 4 * strings.offset)
 
 
 def _from_numpy(values: NDArray[Any]) -> Any:

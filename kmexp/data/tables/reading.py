@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kmexp.data.tables import roles
-from kmexp.data.tables.column import Numbers, text_column
 from kmexp.data.tables.features import Features, blank_out_codes, drop_mostly_empty, read_features
 from kmexp.data.tables.missing import Missing, named_codes
 from kmexp.data.tables.names import Names
@@ -18,7 +17,6 @@ from kmexp.data.tables.totals import ends_in_sums, labelled_totals, subtotals
 from kmexp.errors import KmexpError
 from kmexp.wording import counted, option
 
-_FLAGS = re.compile(r"(?<=[\d:]) +[a-z]{1,3} *$")
 _FEW_NEW_ROWS = 8  # The last of so few may be the sum of the others by chance.
 _DESCRIBING = (roles.TEXT, roles.TRUE_OR_FALSE, roles.CATEGORIES, roles.MIXED)
 
@@ -133,12 +131,7 @@ def _without_flags(sheet: Sheet) -> Sheet:
     """Drop the letters that qualify Eurostat's numbers, as in "7.5 p"."""
     if not re.search(r"\w\\time", sheet.header[0], re.IGNORECASE):  # as in "unit,geo\time"
         return sheet
-    columns = [
-        column
-        if isinstance(column, Numbers)
-        else text_column([_FLAGS.sub("", cell) for cell in column.cells()])
-        for column in sheet.columns[1:]
-    ]
+    columns = [column.replaced(r"([\d:]) +[a-z]{1,3} *$", r"\1") for column in sheet.columns[1:]]
     return replace(sheet, columns=[sheet.columns[0], *columns])
 
 

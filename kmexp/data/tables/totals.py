@@ -36,7 +36,7 @@ def subtotals(sheet: Sheet) -> Rows:
     """The rows anywhere that start with Subtotal."""
     if isinstance(first := sheet.columns[0], Numbers):
         return np.zeros(0, np.intp)
-    return first.find(r"(?i)^sub[- ]?total\b")
+    return first.find(r"(?i)^sub[- ]?total\b", needs="bB")
 
 
 def ends_in_sums(sheet: Sheet, points: Floats) -> bool:
