@@ -1,8 +1,8 @@
 """Is a cluster set apart from its neighbours by a valley, or does its border cut through rows?
 
-Between two neighbouring centers runs a tube as wide as their clusters. The rows in it are counted
-at each center and halfway. Rows of other clusters count too, since the cells of k-means narrow
-toward their borders, and would otherwise show a valley in any cloud.
+The border between two clusters is slid along the line between their centers, and so sweeps out a
+corridor. The rows in it are counted at each center and halfway. Counting the clusters' own rows
+would not do: the cells of k-means narrow toward their borders, which shows a valley in any cloud.
 """
 
 import numpy as np
@@ -14,6 +14,7 @@ _WINDOW = 0.1  # the deviation of the counting window, as a share of the way bet
 _DOUBT = 0.5  # standard errors that are taken off each depth
 _NEIGHBOUR_SHARE = 0.15  # of a cluster's rows, for which the neighbour is the next nearest
 _MOST_MEASURED = 30  # clusters, which then stand for all
+_ROUNDING = 1e-4  # of a squared gap between centers
 
 
 def valley_count(points: Floats, labels: Ints, centers: Floats) -> float:
@@ -22,31 +23,13 @@ def valley_count(points: Floats, labels: Ints, centers: Floats) -> float:
     A depth is 1 where no row lies between two clusters, 0 where the rows lie as densely there as
     at the centers, and negative where the border runs through a peak.
     """
-    k, sizes = len(centers), np.bincount(labels)
-    squares, spare = _squared_distances(points, labels, centers)
+    k, squares = len(centers), _squared_distances(points, centers)
     measured = np.arange(k)[:: -(-k // _MOST_MEASURED)]
-    neighbours = _neighbours(squares, labels, sizes)
-    wanted = np.zeros_like(neighbours)
-    wanted[measured] = neighbours[measured]
+    wanted = np.zeros((k, k), bool)
+    wanted[measured] = _neighbours(squares, labels)[measured]
     first, second = np.nonzero(np.triu(wanted | wanted.T))
 
-    # These arrays have a row for each pair of neighbours, and a column for each point.
-    gaps = np.square(centers[first] - centers[second]).sum(axis=1, keepdims=True)
-    gaps = np.maximum(gaps, 1e-30).astype(np.float32)
-    along = (squares[first] - squares[second]) / (2 * gaps) + 0.5
-    across = squares[first] - along * along * gaps
-    in_first, in_second = labels == first[:, None], labels == second[:, None]
-    members, counts = in_first | in_second, (sizes[first] + sizes[second])[:, None]
-    mean = (across * members).sum(axis=1, keepdims=True) / counts
-    variance = (np.square(across - mean) * members).sum(axis=1, keepdims=True) / counts
-
-    pair, row = np.nonzero((across <= mean + np.sqrt(variance) + 1e-4 * gaps) | members)
-
-    # Each row has pulled its own center toward itself. In many features that digs a false valley.
-    side = in_first[pair, row].astype(np.float32) - in_second[pair, row]
-    pull = (spare[row] + across[pair, row]) / np.maximum(sizes - 1, 1)[labels[row]]
-    places = along[pair, row] + side * pull / gaps[pair, 0]
-
+    pair, places = _in_corridors(squares, labels, centers, first, second)
     start, halfway, end = (
         np.bincount(pair, np.exp(-0.5 * np.square((places - place) / _WINDOW)), len(first))
         for place in (0, 0.5, 1)
@@ -59,28 +42,47 @@ def valley_count(points: Floats, labels: Ints, centers: Floats) -> float:
     return float(k * shallowest[measured].mean())
 
 
-def _squared_distances(points: Floats, labels: Ints, centers: Floats) -> tuple[Floats, Floats]:
-    """Squared distances, split by the flat that the centers span.
+def _in_corridors(
+    squares: Floats, labels: Ints, centers: Floats, first: Ints, second: Ints
+) -> tuple[Ints, Floats]:
+    """For each row in a corridor, which pair's it is, and how far along it the row lies.
 
-    The first array, of shape (k, rows), is measured within the flat. The second is each row's
-    squared distance from it: noise that would let far clusters into a tube.
+    A place is 0 at the first center of the pair and 1 at the second.
     """
-    spare = np.zeros(len(points))
-    if points.shape[1] >= len(centers):
-        axes, _ = np.linalg.qr((centers[1:] - centers[0]).T)
-        offsets = points - centers[labels]
-        spare = np.square(offsets).sum(axis=1) - np.square(offsets @ axes).sum(axis=1)
-        points, centers = points @ axes, centers @ axes
+    between = _squared_distances(centers, centers)
+    gaps = np.maximum(between[first, second], 1e-30)
+    # A row that slides the whole way gets this much farther from each center than from the first.
+    drifts = between[second] - between[first] - gaps[:, None]
+    own = squares[labels, np.arange(len(labels))]
+    to_border = (squares[second] - squares[first]) / (2 * gaps[:, None])
+
+    # A row is inside if no third center is nearer once it has slid to the border. Testing its own
+    # center first rules out most rows cheaply.
+    least = squares[first] - _ROUNDING * gaps[:, None]
+    pair, row = np.nonzero(own + to_border * drifts[:, labels] >= least)
+    slid = squares.T[row] + to_border[pair, row, None] * drifts[pair]
+    inside = slid.min(axis=1) >= least[pair, row]
+    pair, row = pair[inside], row[inside]
+    places = 0.5 - to_border[pair, row]
+
+    # Each row has pulled its own center toward itself. In many features that digs a false valley.
+    side = (labels[row] == first[pair]).astype(np.float32) - (labels[row] == second[pair])
+    across = squares[first[pair], row] / gaps[pair] - places * places
+    return pair, places + side * across / np.maximum(np.bincount(labels) - 1, 1)[labels[row]]
+
+
+def _squared_distances(points: Floats, centers: Floats) -> Floats:
+    """From each center to each point, of shape (centers, points). Single precision is enough."""
     squares = -2 * centers @ points.T
     squares += np.square(points).sum(axis=1)
     squares += np.square(centers).sum(axis=1, keepdims=True)
-    return squares.astype(np.float32), spare
+    return squares.astype(np.float32)
 
 
-def _neighbours(squares: Floats, labels: Ints, sizes: Ints) -> Mask:
+def _neighbours(squares: Floats, labels: Ints) -> Mask:
     """Whether each two clusters share much of a border. Every cluster has a neighbour."""
-    k, others = len(sizes), squares.T.copy()
+    k, others = len(squares), squares.T.copy()
     others[np.arange(len(labels)), labels] = np.inf
     shared = np.bincount(labels * k + others.argmin(axis=1), minlength=k * k).reshape(k, k)
-    enough = np.minimum(_NEIGHBOUR_SHARE * sizes, shared.max(axis=1))
+    enough = np.minimum(_NEIGHBOUR_SHARE * shared.sum(axis=1), shared.max(axis=1))
     return np.asarray((shared >= enough[:, None]) | (shared >= enough[:, None]).T)
