@@ -73,7 +73,8 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 def time_process(*command, repeats=1, **variables):
     """The median time and the greatest resident memory of a whole process."""
     arguments = [sys.executable, "-c", _MEASURE, *map(str, command)]
-    variables |= {"PYTHONPATH": str(Path(__file__).parents[1])}  # where the baselines are
+    # The baselines must be found, and kmexp keeps its bytecode as the installed peers do.
+    variables |= {"PYTHONPATH": str(Path(__file__).parents[1]), "PYTHONDONTWRITEBYTECODE": ""}
     times, peaks = [], []
     for _ in range(repeats):
         done = subprocess.run(arguments, env=os.environ | variables, capture_output=True, text=True)
