@@ -108,7 +108,8 @@ def test_one_row_is_taken_in_every_form(shop, found):
     flat = [44, 82_000, 4]
     for row in banker, [banker], pd.Series(banker), flat, tuple(flat), np.array(flat), "one.csv":
         assert list(found.predict(row)) == [1]
-    assert found.predict(next(shop.iloc[:, ::-1].itertuples())).tolist() == [found.labels["c0"]]
+    for row in next(shop.iloc[:, ::-1].itertuples()), shop.to_records()[0]:
+        assert found.predict(row).tolist() == [found.labels["c0"]]
     assert found.predict([44, None, 4]).tolist() == [1]
     assert found.predict(shop.loc["c7"]).to_dict() == {"c7": found.labels["c7"]}
 
