@@ -12,6 +12,7 @@ from scipy.stats import spearmanr
 from kmexp import write_report
 from kmexp.report.blocks import NotApplicable
 from kmexp.report.contents import build
+from kmexp.report.figures.boxes import box_plots
 
 LABELLED = '{ path = "blobs.csv", labels = "kind" }'
 
@@ -88,6 +89,13 @@ def test_the_marked_pairs_give_the_dunn_index(study, blobs):
             cdist(*line.get_xydata()[:, None], "chebyshev").item() for line in ax.lines[-2:]
         )
         assert closest / farthest == pytest.approx(dunn)
+
+
+def test_sets_on_different_scales_keep_their_own_axes():
+    runs = pd.DataFrame({"dataset": list("aabb"), "metric": "euclidean", "k": 3})
+    for values, scale in ([1, 2, 1000, 2000], "linear"), ([1, 100, 2, 3], "log"):
+        figure = box_plots(runs.assign(mine=values), "k", "mine", "mine", {"a": 3, "b": 3})
+        assert [ax.get_yscale() for ax in figure.axes] == [scale, scale]
 
 
 def test_the_leagues_count_what_the_runs_hold(study, blobs):

@@ -62,12 +62,13 @@ def test_boxes_are_matplotlibs():
     runs = pd.DataFrame({"dataset": "a", "metric": "euclidean", "k": 3, "dunn": values})
     (ax,) = box_plots(runs, "k", "dunn", "Dunn", {"a": None}).axes
     (expected,) = boxplot_stats(values)
-    whisker, box, _, median = (drawn.get_paths()[0].vertices[:, 1] for drawn in ax.collections)
+    *lines, dots = ax.collections
+    whisker, box, _, median = (drawn.get_paths()[0].vertices[:, 1] for drawn in lines)
     assert whisker == pytest.approx([expected["whislo"], expected["whishi"]])
     assert [box.min(), median[0], box.max()] == pytest.approx(
         [expected[q] for q in ("q1", "med", "q3")]
     )
-    assert sorted(ax.lines[0].get_ydata()) == sorted(expected["fliers"])
+    assert sorted(dots.get_offsets()[:, 1]) == sorted(expected["fliers"])
 
 
 @pytest.mark.parametrize("seed", range(20))

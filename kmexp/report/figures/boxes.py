@@ -9,6 +9,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
+from kmexp.core.engine.arrays import Floats
 from kmexp.report.figures.canvas import BAND, COLORS, add_legend, key, panels
 from kmexp.report.text import short
 
@@ -25,15 +26,14 @@ def box_plots(
     by_set = runs.groupby("dataset", sort=False)
     wide = len(by_set) == 1 or by_set[along].nunique().max() * len(colors) > 40
     figure, axes = panels(len(by_set), 1 if wide else 2, (8.5 if wide else 4.1, 2.4))
-    values = runs[index]
-    skewed = values.min() > 0 and values.max() > 30 * values.min()
+    # One log axis for all panels would flatten the boxes of sets with different scales.
+    alike = by_set[index].min().max() <= by_set[index].max().min()
     for ax, (name, rows) in zip(axes, by_set, strict=True):
         levels = pd.Index(np.unique(rows["k"]) if along == "k" else rows[along].unique())
         width = 0.8 / len(colors)
-        for slot, (metric, color) in enumerate(colors.items()):
-            own = rows[rows["metric"] == metric]
-            places = levels.get_indexer(pd.Index(own[along])) - 0.4 + (slot + 0.5) * width
-            _boxes(ax, places, own[index], min(0.42 * width, 0.2), color)
+        slots = pd.Index(colors).get_indexer(pd.Index(rows["metric"]))
+        places = levels.get_indexer(pd.Index(rows[along])) - 0.4 + (slots + 0.5) * width
+        _boxes(ax, places, rows[index], rows["metric"].map(colors), min(0.42 * width, 0.2))
         for place in np.flatnonzero(levels == true_k[str(name)]) if along == "k" else ():
             ax.axvspan(place - 0.5, place + 0.5, color=BAND, zorder=0, linewidth=0)
             keys["true k"] = key(BAND, markersize=11)
@@ -41,7 +41,8 @@ def box_plots(
         ax.set_xticks(range(0, len(levels), step), map(str, levels[::step]))
         ax.set(title=short(str(name)), xlabel=along, ylabel=title, xlim=(-0.6, len(levels) - 0.4))
         ax.grid(axis="y")
-        if skewed:
+        values = (runs if alike else rows)[index]
+        if 0 < 30 * values.min() < values.max():
             ax.set(yscale="log", ylim=(values.min() / 1.3, values.max() * 1.3))
             ax.set_ylabel(f"{title} (log scale)")
             ax.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
@@ -52,12 +53,14 @@ def box_plots(
     return figure
 
 
-def _boxes(ax: Axes, places: np.ndarray, values: pd.Series, half: float, color: str) -> None:
-    """Draw Tukey's boxes as five artists in all, where `Axes.boxplot` makes six for each box."""
+def _boxes(ax: Axes, places: Floats, values: pd.Series, colors: pd.Series, half: float) -> None:
+    """Draw a Tukey box at each place, with a few artists where `Axes.boxplot` makes six a box."""
     by_place = values.groupby(places)
+    color = list(colors.groupby(places).first())
     low, middle, high = (by_place.quantile(share) for share in (0.25, 0.5, 0.75))
     reach = 1.5 * (high - low)
-    inside = values.between((low - reach)[places].to_numpy(), (high + reach)[places].to_numpy())
+    floor, ceiling = (limit.reindex(places).to_numpy() for limit in (low - reach, high + reach))
+    inside = values.between(floor, ceiling)
     # Between two runs, quartiles are interpolated and may lie beyond the last run in reach.
     whiskers = values.where(inside).groupby(places)
     x = low.index.to_numpy()
@@ -66,4 +69,4 @@ def _boxes(ax: Axes, places: np.ndarray, values: pd.Series, half: float, color: 
     ax.add_collection(PolyCollection(list(corners.transpose(2, 0, 1)), color=color, zorder=2))
     ax.hlines(middle, x - half, x + half, color, linewidth=3.5)  # so that a flat box shows too
     ax.hlines(middle, x - half, x + half, "black", linewidth=1.1)
-    ax.plot(places[~inside], values[~inside], "o", color=color, markersize=2.5, markeredgewidth=0)
+    ax.scatter(places[~inside], values[~inside], 6, list(colors[~inside]), linewidths=0, zorder=2)

@@ -163,4 +163,4 @@ def _findings(table: pd.DataFrame, repeats: int) -> list[str]:
     if repeats == 1 and len(fragile := tested.loc[tested["rests_on"] != "", "claim"]):
         text += f" Leaving out one run of the ten changes the verdict on {listing(fragile)}."
     printed = tested.loc[tested["claim"] == "11a", "evidence"]
-    return [text, *(f"For the Dunn index of the best-looking run on S1, {e}." for e in printed)]
+    return [text, *(f"For the Dunn index of the author's example on S1, {e}." for e in printed)]

@@ -5,6 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from contourpy import contour_generator
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
@@ -30,9 +32,7 @@ def voronoi(distances: Mapping[str, Callable[[Floats, Floats], Floats]]) -> Figu
         top = np.ceil(np.quantile(nearest, 0.97) * 10) / 10
         bands = np.linspace(0, top, _BANDS + 1)
         shades = ax.contourf(x, y, nearest, bands, cmap="GnBu", extend="max")
-        for site, own in enumerate(to_sites):
-            lead = np.delete(to_sites, site, axis=0).min(axis=0) - own
-            ax.contour(x, y, lead, [0], colors="black", linewidths=0.6)
+        ax.add_collection(LineCollection(_borders(to_sites), colors="black", linewidths=0.6))
         ax.plot(*_SITES.T, "o", color=COLORS[5], markersize=5, mec="black", mew=0.6)
         ax.set(title=name, xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
         ax.spines[:].set_visible(True)
@@ -46,6 +46,13 @@ def voronoi(distances: Mapping[str, Callable[[Floats, Floats], Floats]]) -> Figu
     border_key = key("black", "", linestyle="-", linewidth=0.8)
     add_legend(figure, {"site": key(COLORS[5], "o", mec="black"), "border of a cell": border_key})
     return figure
+
+
+def _borders(to_sites: Floats) -> list[Any]:
+    """Trace each site's cell. `Axes.contour` would take longer than the rest of the figure."""
+    nearest, second = np.partition(to_sites, 1, axis=0)[:2]
+    leads = np.where(to_sites == nearest, second, nearest) - to_sites
+    return [line for lead in leads for line in contour_generator(_STEPS, _STEPS, lead).lines(0)]
 
 
 def with_outliers(

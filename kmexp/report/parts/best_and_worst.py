@@ -43,6 +43,8 @@ def section(results: Results) -> Section:
     columns = ["dataset", "shown as", *(f for f in varied(runs) if f not in ("dataset", "k"))]
     columns += ["k", "run", index.name, "its rank", "centroid_index", "ari"]
     caption = f"The runs above. Rank 1 is the data set's best {index.title}."
+    if part.findings:
+        caption += " The visual best is the run whose centers lie closest to the true ones."
     titles = {"dataset": "data set", "centroid_index": "centroid index", "ari": "ARI"}
     table = table.filter(items=columns).dropna(axis=1, how="all")
     part.blocks.append(
@@ -72,7 +74,6 @@ def _one_set(
             caption += f" No run has the true k, {len(true_centers)}, so there is no visual best."
         else:
             chosen[_VISUAL] = _visual_best(results, name, at_true_k)
-            caption += " The visual best is the run whose centers lie closest to the true ones."
     table = runs.loc[list(chosen.values())].assign(**{"shown as": list(chosen)})
     table["its rank"] = [f"{ranks[run]:,.0f} of {len(runs):,}" for run in table.index]
     table["shown as"] = table.groupby(_SAME_CLUSTERING)["shown as"].transform(listing)

@@ -106,7 +106,7 @@ def _order(
     """Name the best level and its exceptions, unless chance may explain them all."""
     pooled = runs.groupby(factor, sort=False)[outcome.name].mean()
     best = pooled.index[pooled == (pooled.max() if outcome.higher_is_better else pooled.min())]
-    name, exceptions, doubtful = partial(level, factor), "", []
+    name, exceptions, doubtful, scaling = partial(level, factor), "", [], []
     for other, p in interactions.items():
         by_part = runs.pivot_table(outcome.name, other, factor, sort=False)
         cases = reversals(by_part, pooled, outcome.higher_is_better, about=best)
@@ -115,11 +115,13 @@ def _order(
         elif cases:
             exceptions += disagreement(other, cases, name, lambda *both: numbers(both, 3))
         elif p < ALPHA:
-            exceptions += f" The size of the effect depends on {FACTORS[other].subject}."
+            scaling.append(FACTORS[other].subject)
+    if scaling:
+        exceptions += f" The size of the effect depends on {listing(scaling)}."
     if not (clear or exceptions):
         return ""
-    if doubtful:
-        exceptions += f" The order changes between {listing(doubtful)}, but that may be chance."
+    if doubtful and not exceptions:
+        exceptions = f" The order changes between {listing(doubtful)}, but that may be chance."
     return f" Its mean is best for {listing(map(name, best), 4)}.{exceptions}"
 
 
