@@ -9,6 +9,7 @@ import numpy as np
 
 from kmexp.api.clustering import Clustering, TableLike, as_path, index_of
 from kmexp.core.engine.arrays import reporting_memory
+from kmexp.core.engine.blas import single_threaded_blas
 from kmexp.core.engine.threads import using
 from kmexp.data.catalogue.sets import resolve
 from kmexp.data.dataset import Dataset
@@ -91,7 +92,7 @@ def fit(
         runs=runs,
         seed=seed,
     )
-    with using(threads), reporting_memory():
+    with using(threads), single_threaded_blas(), reporting_memory():
         source = resolve(table)
         rows = read_table(
             source,

@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -8,9 +9,11 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn import metrics
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import kmexp
 from kmexp import KmexpError
+from kmexp.core.engine.blas import single_threaded_blas
 from kmexp.errors import OUT_OF_MEMORY
 
 NUMBERS = ["age", "income", "visits"]
@@ -112,6 +115,19 @@ def test_the_result_does_not_depend_on_the_threads():
         np.random.RandomState(0).normal(size=(12_000, 5)) + np.eye(5)[np.arange(12_000) % 5] * 9
     )
     assert kmexp.fit(points, threads=1).to_dict() == kmexp.fit(points, threads=2).to_dict()
+
+
+def test_blas_has_one_thread_until_the_last_of_overlapping_fits_ends():
+    def blas_threads():
+        return min(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+
+    with threadpool_limits(2, "blas"), ExitStack() as first, ExitStack() as second:
+        for fit in first, second:
+            fit.enter_context(single_threaded_blas())
+        first.close()
+        assert blas_threads() == 1
+        second.close()
+        assert blas_threads() == 2
 
 
 def test_true_classes_are_compared_and_never_steer(shop):
