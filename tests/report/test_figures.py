@@ -39,6 +39,16 @@ def test_names_are_not_read_as_mathematics():
     assert "Oblique" not in svg
 
 
+def test_tied_ratings_are_spread_out_but_never_into_the_next_rating():
+    ratings, heights = np.arange(100) % 5 + 1.0, np.linspace(150, 200, 100)
+    view = [Axis("rating", ratings, np.array([3.0])), Axis("height", heights, np.array([175.0]))]
+    (ax,) = numbered_clusters([view], np.zeros(100, int), np.zeros(1, int)).axes
+    xs, ys = ax.lines[0].get_data()
+    assert len(set(xs)) == 100
+    assert (xs.round().tolist(), ys.tolist()) == (ratings.tolist(), heights.tolist())
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("rating (ties spread out)", "height")
+
+
 def test_many_points_are_still_vectors():
     assert b"<image" not in render(small_scatter(rows=1500), "svg")
 

@@ -53,7 +53,7 @@ def numbered_clusters(views: Sequence[Sequence[Axis]], labels: Ints, colors: Int
 def _without_ties(axis: Axis, seed: int) -> Axis:
     """Ratings and counts take so few values that most rows would lie on top of each other."""
     steps = np.unique(axis.values[np.isfinite(axis.values)])
-    if not 1 < len(steps) <= min(_MOST_STEPS, len(axis.values) / 3):
+    if not axis.has_unit or not 1 < len(steps) <= min(_MOST_STEPS, len(axis.values) / 3):
         return axis
     offsets = 0.3 * np.diff(steps).min() * jitter(len(axis.values), seed)
     return axis._replace(values=axis.values + offsets, logged=False, remark="ties spread out")

@@ -59,6 +59,7 @@ def traits(profile: Profile) -> list[str]:
     """For each cluster, a sentence or two on what sets it apart."""
     contrasts = _against_the_rest(np.array(profile.scores), np.array(profile.sizes))
     averages = cache(partial(averages_of, profile))
+    plain = "All its averages are near the overall ones." if profile.features else "It is mixed."
     described = []
     for cluster, commonest in enumerate(_common_levels(profile)):
         strongest = np.argsort(-np.abs(contrasts[cluster]), kind="stable")[:_MOST_TRAITS]
@@ -69,7 +70,7 @@ def traits(profile: Profile) -> list[str]:
                 _high_or_low(profile, cluster, f, averages(f), f == notable[0]) for f in notable
             )
             sentences.insert(0, f"{phrases[0].upper()}{phrases[1:]}.")
-        described.append(" ".join(sentences) or "Near the overall average in every column.")
+        described.append(" ".join(sentences) or plain)
     return described
 
 

@@ -173,6 +173,12 @@ def test_the_figures_suit_the_table(blobs, tmp_path, features, k, figures):
     assert names == [f"{name}-k{k}.png" for name in figures]
 
 
+def test_a_fit_of_categories_alone_is_described(page_of, customers):
+    page = page_of(customers, 3, columns=["kind"])
+    assert "Its kind is always “student”" in page.all("li")[0]
+    assert "all rows" not in [rows[0][0] for rows in page.tables]
+
+
 @pytest.mark.parametrize(
     "name", ["</summary><script>alert(1)</script>", "=SUM(A1) $x_{$ *a*", "年収 العمر आयु"]
 )
