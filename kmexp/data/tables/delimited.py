@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -29,9 +30,11 @@ _LONGEST_CELL = 2**31 - 1
 
 def decode(file: BinaryIO) -> TextIO:
     """The file as a stream of text. A byte that its encoding does not allow becomes U+FFFD."""
-    # The library's guess at the language garbles short tables, so it gets one character for that.
-    matches = from_bytes(_sample_line(file), steps=1, chunk_size=1, cp_isolation=_ENCODINGS)
-    if (best := matches.best()) is None:
+    # Judging by language garbles short tables. These settings take the first that fits.
+    best = from_bytes(
+        _sample_line(file), steps=1, chunk_size=1, threshold=math.inf, cp_isolation=_ENCODINGS
+    ).best()
+    if best is None:
         raise KmexpError("It is neither text nor a format that is known. Save it as CSV.")
     file.seek(0)
     return io.TextIOWrapper(file, best.encoding, "replace", newline="")

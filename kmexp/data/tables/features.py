@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from kmexp.core.engine.threads import spread
 from kmexp.data.tables.column import Column, Floats, Numbers, Rows
 from kmexp.data.tables.decimal_marks import decimal_marks
 from kmexp.data.tables.missing import Code, found_codes
@@ -51,19 +52,23 @@ def read_features(
     texts = [at for at in positions if not isinstance(sheet.columns[at], Numbers)]
     units = {at: looks[at].unit or "" for at in texts}
     marks = decimal_marks(sheet, names, units, decimal, usual_decimal)
-    wrong: dict[int, list[Rows]] = defaultdict(list)
-    for start in range(0, len(values), _BLOCK_ROWS):  # A block stays in the cache as it is filled.
-        rows = slice(start, start + _BLOCK_ROWS)
+
+    def fill(start: int) -> list[Rows]:
+        """Fill a block of rows, which stays in the cache meanwhile. Return each column's faults."""
+        rows, faults = slice(start, start + _BLOCK_ROWS), []
         for place, (at, column) in enumerate(zip(positions, columns, strict=True)):
             if at in units and looks[at].is_truth:
-                values[rows, place], faults = _read_truth(column.take(rows))
+                values[rows, place], wrong = _read_truth(column.take(rows))
             else:
                 written = marks.get(at, "."), units.get(at, ""), codes[at]
-                values[rows, place], faults = read_numbers(column.take(rows), *written)
-            if len(faults):
-                wrong[at].append(start + faults)
-    for at in filter(wrong.get, positions):
-        raise _not_a_number(sheet, at, names[at], units[at], np.concatenate(wrong[at]))
+                values[rows, place], wrong = read_numbers(column.take(rows), *written)
+            faults.append(start + wrong)
+        return faults
+
+    blocks = spread(fill, range(0, len(values), _BLOCK_ROWS))
+    for at, *faults in zip(positions, *blocks, strict=True):
+        if len(wrong := np.concatenate(faults)):
+            raise _not_a_number(sheet, at, names[at], units[at], wrong)
     return Features(positions, values, marks, notes=_notations(names, texts, looks, marks))
 
 

@@ -7,6 +7,7 @@ import os
 import re
 import zipfile
 import zlib
+from itertools import chain
 from pathlib import Path
 from tokenize import TokenError
 from typing import BinaryIO, TextIO
@@ -17,11 +18,11 @@ from kmexp.data.tables.column import Numbers, as_text, text_column
 from kmexp.data.tables.delimited import decode, split
 from kmexp.data.tables.layout import lay_out
 from kmexp.data.tables.sheet import Sheet, damaged
-from kmexp.data.tables.typed import array_sheet, check_shape
+from kmexp.data.tables.typed import array_sheet, check_shape, with_embeddings
 from kmexp.errors import KmexpError
 from kmexp.limits import MAX_FILE_BYTES, MAX_ROWS, check_limit, check_memory
 
-_LINE_END = ord("\n")
+_BLOCK_BYTES = 2**20
 _SPARE_LINES = 1000  # for titles and footnotes
 _ARFF = re.compile(r"\ufeff?(\s*%.*\n)*\s*@relation\s", re.IGNORECASE)
 _ARFF_ATTRIBUTE = re.compile(
@@ -92,22 +93,26 @@ def _only_member(file: BinaryIO) -> BinaryIO | None:
 
 
 def _text(file: BinaryIO, size: int) -> Sheet:
+    _check_lines(file, size)
     check_memory(2 * size)  # the least that its cells and their values take
-    if size > MAX_ROWS:
-        blocks = iter(lambda: file.read(2**18), b"")
-        lines = sum(
-            int(np.count_nonzero(np.frombuffer(own, np.uint8) == _LINE_END)) for own in blocks
-        )
-        if lines > MAX_ROWS + _SPARE_LINES:
-            check_limit(lines, MAX_ROWS, "lines")
-        file.seek(0)
     with decode(file) as text:
-        is_arff = _ARFF.match(text.read(2**16))
+        is_arff = _ARFF.match(text.read(2**17).replace("\r", "\n"))
         text.seek(0)
         if is_arff:
             return _arff(text)
         grid, delimiter = split(text, size)
-    return lay_out(grid, delimiter)
+    return with_embeddings(lay_out(grid, delimiter))
+
+
+def _check_lines(file: BinaryIO, size: int) -> None:
+    """Count the lines before the slow work of splitting them, if there may be too many."""
+    start = file.read(_BLOCK_BYTES)
+    if 2 * start.count(b"\n") * size > MAX_ROWS * len(start):
+        rest = iter(lambda: file.read(_BLOCK_BYTES), b"")
+        lines = sum(block.count(b"\n") for block in chain([start], rest))
+        if lines > MAX_ROWS + _SPARE_LINES:
+            check_limit(lines, MAX_ROWS, "lines")
+    file.seek(0)
 
 
 def _arff(text: TextIO) -> Sheet:
@@ -121,7 +126,7 @@ def _arff(text: TextIO) -> Sheet:
         is_number = kind.startswith(("numeric", "real", "integer"))
         return f"@attribute {attribute[1]} {'numeric' if is_number else 'string'}"
 
-    content = text.read().removeprefix("\ufeff").replace("\r\n", "\n")
+    content = re.sub("\r\n?", "\n", text.read().removeprefix("\ufeff"))
     content = re.sub(r"(?i)@relation\s.*", "@relation table", content, count=1)
     try:
         found = arff.loads(_ARFF_ATTRIBUTE.sub(simplified, content))

@@ -39,7 +39,7 @@ class _Row:
         if not self.words or len(self.words) > len(self.numbers):
             return bool(self.words)
         has_digits = any(map(str.isdecimal, "".join(self.words)))
-        return not has_digits and all(map(str.isdecimal, self.numbers))
+        return not has_digits and all(map(_WHOLE.fullmatch, self.numbers))
 
 
 def find_header(cells: list[list[str]], lines: list[int], width: int) -> tuple[int | None, int]:
@@ -52,7 +52,8 @@ def find_header(cells: list[list[str]], lines: list[int], width: int) -> tuple[i
     body = full[len(full) // 2 :]
     units = {at: common_unit(row[at] for row in body) for at in range(width)}
     numeric = {at: unit for at, unit in units.items() if unit is not None}
-    if not numeric:
+    is_only_an_index = list(numeric) == [0] and not cells[0][0].strip() and all(cells[0][1:])
+    if not numeric or is_only_an_index:
         return 0, 1
     gaps = [False, *(line > before + 1 for before, line in pairwise(lines))]
     rows = [_tally(row, numeric, gap) for row, gap in zip(cells, gaps, strict=True)]
@@ -114,7 +115,7 @@ def holds_units(cells: list[str]) -> bool:
 def _explains_header(row: _Row) -> bool:
     """Whether a row holds units, types or questions over the numbers, as opposed to typos."""
     if row.numbers or not row.words:
-        return False
+        return not "".join(row.cells).strip("-–— ")  # Dashes say that there are no units.
     if holds_units(row.words) or all(len(word) > _LONGEST_TYPO for word in row.words):
         return True
     return len(row.words) > 1 and not any(map(_MISTYPED.fullmatch, row.words))

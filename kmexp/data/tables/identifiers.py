@@ -26,7 +26,8 @@ _SURE_NAME = re.compile(
     r" ?(id|key|code|no|nr|num|number|#)|(.* )?(uuid|guid|identifier|sku|isbn|ssn|zip)"
     r"|unnamed: 0( \d+)?|index level \d+"
 )
-_LIKELY_NAME = re.compile(r"(.* )?u?id ?#?|id [^(\[]*|(?!.* of |of ).+ (code|key|nr|no|#)|code .+")
+_LIKELY_NAME = re.compile(r"(.* )?u?id ?#?|id [^(\[]*|(?!.* of ).+ code|code (?!of ).+")
+_NUMBERED_NAME = re.compile(r".+ (key|nr|no|#)")  # "smoker no" may also be a count, or a 0 or 1
 _LONG_CODE_NAME = re.compile(r"(tele)?phone|ticket|account|code|ref|reference")
 _INDEX_NAME = re.compile(rf"|#|index|idx|row ?names?|{_PEOPLE}")
 _COUNTER_NAME = re.compile(rf"no|nr|n°|num|number|obs|s ?no|key|level 0|{_RECORDS}")
@@ -38,12 +39,10 @@ _QUANTITY_NAME = re.compile(
 _DATE_NAME = re.compile(r"(.* )?((?<!to )date|datetime|timestamp|datum|dob)|date of .*|\w+ed at")
 _MOMENT_NAME = re.compile(r"when|day|month|created|updated|joined|born")
 _ADDED_NAME = re.compile(r"(previous )*(cluster|distance to center|silhouette)( \(.*)?")
-_METHODS = (
-    "k ?means|km|k ?medoids|pam|h?dbscan|optics|gmm|ward|hclust|hierarchical|agglomerative"
-    "|spectral|birch|mean ?shift|leiden|louvain"
-)
+_METHODS = "k ?means|k ?medoids|h?dbscan|gmm|hclust|agglo(merative)?|mean ?shift|leiden|louvain"
 _LABEL_NAME = re.compile(
-    rf"(.* )?({_METHODS})( ?k?\d+| .*)?"
+    rf"(.* )?({_METHODS})(\d+| .*)?|km ?\d+"
+    r"|(ward|pam|optics|hierarchical|spectral|birch)( ?k? ?\d+)?"
     r"|(?!(n|num|number|no) )(.* )?(cluster(s|ing)?|labels?)( ?(id|no|number|k? ?\d+|[a-z]))?"
     r"|((true|pred(icted)?) )?(class|target|segment|group)|y (true|pred)|pred(iction|icted)?|truth"
 )
@@ -77,6 +76,8 @@ def why_not_measured(
     is_long = lengths[len(sample) // 2] >= 5
     if _LIKELY_NAME.fullmatch(words) or (is_long and _LONG_CODE_NAME.fullmatch(words)):
         return IDENTIFIER
+    if _NUMBERED_NAME.fullmatch(words) and (is_long or is_first) and len(set(sample)) > 2:
+        return IDENTIFIER
     if common_unit(sample):
         return None
     values, wrong = read_numbers(column)
@@ -87,7 +88,7 @@ def why_not_measured(
         return None
     if _LABEL_NAME.fullmatch(words) and _are_labels(values):
         return LABELS
-    return _why_it_names_rows(name, values, is_first, others) if others else None
+    return _why_it_names_rows(name, values, is_first, others)
 
 
 def _why_it_names_rows(
@@ -96,16 +97,17 @@ def _why_it_names_rows(
     """What whole numbers are, if they behave as no measurement does."""
     words, count, ordered = _words(name), len(values), np.sort(values)
     repeats = int((np.diff(ordered) == 0).sum())
-    counts_up = (np.diff(values) == 1).mean() >= 0.9  # It may start again, in joined files.
+    counts_up = (np.diff(values) == 1).mean() > 0.97  # Joined files start again, but so do hours.
     if is_first and ordered[0] >= 0 and name and _INDEX_NAME.fullmatch(words):
         return None if repeats and not words and not counts_up else ROW_NUMBERS
     if is_first and counts_up and _COUNTER_NAME.fullmatch(words):
         return ROW_NUMBERS
     if count < (_LEAST_ROWS_IF_FIRST if is_first and len(others) > 1 else _LEAST_ROWS):
         return None
-    if counts_up and values[0] in (0, 1):
-        return ROW_NUMBERS
-    if ordered[0] < 0 or _QUANTITY_NAME.fullmatch(words):
+    is_quantity = _QUANTITY_NAME.fullmatch(words)
+    if counts_up and values[0] in (0, 1) and not (is_quantity and len(others) == 1):
+        return ROW_NUMBERS  # unless it is the x of a curve
+    if ordered[0] < 0 or is_quantity:
         return None
     is_shuffled_count = not repeats and ordered[-1] - ordered[0] == count - 1 >= _LEAST_ROWS
     if counts_up or is_shuffled_count:
@@ -116,7 +118,11 @@ def _why_it_names_rows(
     chance_repeats = count**2 / (8 * (ordered[3 * count // 4] - ordered[count // 4] + 1))
     margin = 10 if not is_first else 2 if (np.diff(values) > 0).all() else 5
     is_key = chance_repeats > margin * (repeats + 1)
-    return IDENTIFIER if is_key or _are_serials(ordered, name, is_first, max(others)) else None
+    return (
+        IDENTIFIER
+        if is_key or _are_serials(ordered, name, is_first, max(others, default=0))
+        else None
+    )
 
 
 def _are_serials(ordered: Floats, name: str, is_first: bool, largest_other: float) -> bool:

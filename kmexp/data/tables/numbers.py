@@ -85,6 +85,8 @@ def read_number(cell: str, mark: str) -> tuple[float, str] | None:
     sign += late_sign + last_sign
     if len(sign) > 1 or not _DIGITS[mark].fullmatch(digits):
         return None
+    if exponent and OTHER[mark] in digits:  # Nobody groups the digits before an exponent.
+        return None
     return float(sign + digits.translate(_WITHOUT_GROUPS[mark]) + exponent), prefix + unit
 
 

@@ -108,7 +108,7 @@ def _plain_numbers(cells: Any, mark: str, unit: str) -> Floats:
             return to_numpy(bare.cast(pa.float64()))
     number = rf"(\d+|[1-9]\d{{0,2}}([{OTHER[mark]}]\d{{3}})+)([{mark}]\d+)?"
     if not unit:
-        number += r"([eE][-+]?\d+)?"
+        number = rf"({number}|\d+([{mark}]\d+)?[eE][-+]?\d+)"
     elif CURRENCY.fullmatch(unit):
         number = f"({re.escape(unit)} ?{number}|{number} ?{re.escape(unit)})"
     else:

@@ -58,11 +58,13 @@ def arrow_sheet(source: Any, nominal: Collection[str] = ()) -> Sheet:
     categorical = [
         c["name"] for c in pandas.get("columns", ()) if c["pandas_type"] == "categorical"
     ]
-    names = table.column_names
+    indexes = [name for name in pandas.get("index_columns", ()) if name in table.column_names]
+    order = sorted(range(table.num_columns), key=lambda at: table.field(at).name not in indexes)
+    names = [table.field(at).name for at in order]
     return sheet_of(
         names,
-        [_part(column) for column in table.columns],
-        [at for at, name in enumerate(names) if name in pandas.get("index_columns", ())],
+        [_part(table.column(at)) for at in order],
+        range(len(indexes)),
         [at for at, name in enumerate(names) if name in nominal or name in categorical],
     )
 

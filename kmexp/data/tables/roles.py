@@ -72,6 +72,8 @@ def reasons_to_leave_out(
             reason = _kind_of_text(look)
         elif at in sheet.nominal:
             reason = CATEGORIES
+        elif len(sheet.columns) == 1:
+            reason = None
         else:
             others = [size for size, other in sizes if other != at]
             reason = _kind_of_number(sheet, at, look, others)

@@ -1,6 +1,8 @@
 """Sheets of sources whose columns have types: arrays, DataFrames and lists of rows."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,9 @@ from kmexp.errors import KmexpError
 from kmexp.limits import MAX_FEATURES, MAX_ROWS, check_limit
 
 Part = Column | NDArray[Any]  # one column, or a matrix of numbers that stands for several
+
+# In text, a shorter list is more often a position, a colour or a set of tags.
+_LONG_LIST = re.compile(r"\[\s*([-+\d.eE]+[,\s]+){7}[-+\d.]")
 
 
 def sheet_in_memory(source: Any) -> Sheet:
@@ -83,6 +88,34 @@ def sheet_of(
         nominal=frozenset(starts[at] for at in nominal),
         matrices=tuple(matrices),
     )
+
+
+def with_embeddings(sheet: Sheet) -> Sheet:
+    """A sheet of text with each column of long lists, such as "[0.1, 0.7, …]", as a matrix."""
+    parts = [_listed_numbers(column) for column in sheet.columns]
+    if all(isinstance(part, Column) for part in parts):
+        return sheet
+    wide = sheet_of(sheet.header, parts, sheet.indexes)
+    return replace(
+        sheet,
+        header=wide.header,
+        columns=wide.columns,
+        indexes=wide.indexes,
+        matrices=wide.matrices,
+    )
+
+
+def _listed_numbers(column: Column) -> Part:
+    if not _LONG_LIST.match(column.cell(0)):
+        return column
+    lists = np.full(len(column), None)
+    try:
+        for row, cell in enumerate(column.cells()):
+            if cell.strip():
+                lists[row] = np.array(cell.strip("[] ").replace(",", " ").split(), float)
+    except ValueError:
+        return column
+    return column if (matrix := _stacked(lists)) is None else matrix
 
 
 def check_shape(rows: int, columns: int) -> None:

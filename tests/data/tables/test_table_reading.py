@@ -8,7 +8,6 @@ import pytest
 from kmexp.data.tables.column import Texts
 from kmexp.data.tables.numbers import read_numbers
 from kmexp.data.tables.packed import Packed
-from kmexp.data.tables.table import read_table
 from kmexp.errors import KmexpError
 
 POINTS = [[1.5, 10], [2.5, 11], [20.5, 40], [21, 42]]
@@ -52,6 +51,16 @@ SAME = {
     "repeated header": CLEAN.replace("20.5", "width,height\n20.5"),
     "footnote": CLEAN + "Source: a survey\n",
     "footnote in a cell": CLEAN + ",\nSource: a survey,\n",
+    "remark right below": CLEAN + "Source: a survey,\n",
+    "dashes for units": "name,width,height\n-,-,-\n" + NAMED.partition("\n")[2],
+    "types and questions": "width,height\nfloat,int\nHow wide is it?,How high?\n" + BODY,
+    "comments with numbers": "# n,4\n% 1,2\n" + CLEAN.replace("20.5", "#7.5,12\n// 3\n20.5"),
+    "long preamble": "# about, 1, 2, 3\n" * 300 + CLEAN,
+    "names like comments": NAMED.replace("a,", "#1,").replace("b,", "% of GDP,"),
+    "a column called #": beside("#", [1, 2, 3, 4]),
+    "a very long cell": beside("outline", ["1 2," * 50_000, "", "a", "b"]),
+    "flags": "geo\\time\twidth\theight\nA\t1.5 p\t10 \nB\t2.5 p\t11 e\nC\t20.5 p\t40\nD\t21\t42",
+    "exponents": "width;height\n" + "".join(f"{x:.3E};{y:.3E}\n" for x, y in POINTS),
     "row count": CLEAN + "(4 rows)\n",
     "totals": NAMED + "Total,45.5,103\nMean,11.375,25.75\n",
     "totals in a numeric column": CLEAN + "Total,103\n",
@@ -196,6 +205,26 @@ def test_unicode_is_never_garbled(read, encoding, name):
     assert dataset.points.tolist() == [[-1, 2], [-1.25, 3]]
 
 
+@pytest.mark.parametrize("line", [0, 1, 3, 4])
+def test_one_bad_byte_garbles_nothing_else(read, line):
+    lines = [own.encode() for own in ("name,x", "Ann,1", "Zoë,2", "犬,−3", "Größe,5")]
+    lines[line] = b"\xe9" + lines[line]
+    table = read(b"\n".join(lines))
+    names = table.cells(table.names[0], range(4))
+    assert [name.lstrip("\ufffd") for name in names] == ["Ann", "Zoë", "犬", "Größe"]
+    assert table.values[:, 0].tolist() == [1, 2, -3, 5]
+
+
+@pytest.mark.parametrize("name", ["é", "Größe €", "año", "£", "µg – 2", "„groß“ à"])
+def test_windows_1252(read, name):
+    assert read(f"{name},y\n1.5,2\n".encode("cp1252")).features == (name, "y")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_wide_encodings_whose_letters_hold_the_byte_of_a_line_end(read, encoding):
+    assert read("\ufeffテ上,y\n1.5,2\n".encode(encoding)).features == ("テ上", "y")
+
+
 def test_row_numbers_in_long_tables(read):
     rows = "".join(f"{row},{row % 7}.5\n" for row in range(1000))
     assert read("No,x\n" + rows).dataset.features == ("x",)
@@ -288,15 +317,6 @@ def test_floats_round_trip_exactly(read, delimiter, mark):
     points = random.normal(size=(500, 3)) * 10.0 ** random.integers(-200, 200, (500, 3))
     rows = (delimiter.join(repr(x).replace(".", mark) for x in row) for row in points.tolist())
     assert np.array_equal(read("\n".join(rows)).dataset.points, points)
-
-
-def test_the_shared_examples(shared):
-    folder = shared / "inputs"
-    clean = np.loadtxt(folder / "clean.csv", delimiter=",", skiprows=1)
-    for path in {*folder.glob("*.csv"), *folder.glob("*.txt")} - {folder / "typo.csv"}:
-        assert np.array_equal(read_table(path).complete().dataset.points, clean), path
-    with pytest.raises(KmexpError, match=r"'height' holds '4l\.0' on line 6"):
-        read_table(folder / "typo.csv")
 
 
 @pytest.mark.parametrize("mark", [".", ","])
