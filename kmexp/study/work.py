@@ -70,19 +70,22 @@ class Work:
         setting, config, indices = batch.setting, self.config, self._indices
         space, truth = self.prepared(setting.dataset, setting.metric)
         start = self.code[setting.init].loaded() if setting.init in self.code else None
-        runs = []
-        for number in batch.runs:
-            raise_if_stopped()
-            try:
-                fit = self.fit(setting, number, start)
+        # Small fits go faster if each step is taken for the whole batch before the next.
+        fits, runs = {}, []
+        try:
+            for number in batch.runs:
+                raise_if_stopped()
+                fits[number] = self.fit(setting, number, start)
+            for number, fit in fits.items():
+                raise_if_stopped()
                 outcomes = Partition(space, fit.labels, config.sample, config.seed).scores(indices)
-            except KmexpError as error:
-                raise _failure(error, setting, number) from error
-            scores, notes = scores_and_notes(outcomes, config.sample)
-            if truth is not None:
-                scores |= truth.scores(fit.labels, fit.centers)
-            run = Run.of(setting, number, fit, scores, notes)
-            runs.append(run if start is None else run._replace(start=fit.start))
+                scores, notes = scores_and_notes(outcomes, config.sample)
+                if truth is not None:
+                    scores |= truth.scores(fit.labels, fit.centers)
+                run = Run.of(setting, number, fit, scores, notes)
+                runs.append(run if start is None else run._replace(start=fit.start))
+        except KmexpError as error:
+            raise _failure(error, setting, number) from error
         return runs
 
     @cached_property

@@ -84,6 +84,9 @@ def spread(task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result
     The tasks divide the thread limit between them. If this thread is interrupted, the fits and
     indices that the others are computing end too.
     """
+    if len(items) == 1:
+        raise_if_stopped()
+        return [task(items[0])]
     workers = threads(most=len(items))
     results: dict[int, Result] = {}
     waiting = list(range(len(items)))[::-1]

@@ -27,7 +27,7 @@ class Grouping(NamedTuple):
 
 def group(space: Space, labels: Ints, sizes: Ints) -> Grouping:
     starts = np.zeros(len(sizes) + 1, np.intp)
-    np.cumsum((sizes + (WIDTH - 1)) // WIDTH, out=starts[1:])
+    np.add.accumulate((sizes + (WIDTH - 1)) // WIDTH, out=starts[1:])
     rows = np.empty(starts[-1] * WIDTH, np.intp)
     _deal(space.spatial_order, labels, starts * WIDTH, rows)
     return Grouping(as_blocks(space.points, rows), rows, starts, sizes)

@@ -48,9 +48,12 @@ class BoxAssigner:
         self._formula, self._tree = space.metric.formula, space.tree
         parts = threads(most=space.size * space.features**2 // _WORK_PER_THREAD)
         self.membership = new_membership(space.arranged, space.rounders, k, parts)
-        # A task is a subtree. Threads need enough of them to finish together.
-        self._top = len(self._tree.counts) - 1
-        while parts > 1 and self._top > 1 and self._tree.counts[self._top] < 7 * parts:
+        # A task is a subtree. Threads need enough of them to finish together, and a root with few
+        # children rules out too little to be worth a survey.
+        self._top, fewest = len(self._tree.counts) - 1, 7 * parts if parts > 1 else 0
+        while self._top > 1 and (
+            self._tree.counts[self._top] < fewest or self._tree.counts[self._top - 1] <= 4
+        ):
             self._top -= 1
         self._owners = np.full((len(self._tree.boxes), WIDTH), _SHARED)
         self._scratch = [
@@ -174,8 +177,10 @@ def _assign_block(
     state: Ints,
     block: int,
 ) -> None:
-    labels, best, second = broadcast(0.0), broadcast(np.inf), broadcast(np.inf)
-    for index in range(state[0, _CURSOR, _COUNT]):
+    center = state[0, _CENTERS, 0]
+    labels, second = broadcast(center), broadcast(np.inf)
+    best = to_block(formula, aims, center, blocks, block)
+    for index in range(1, state[0, _CURSOR, _COUNT]):
         center = state[0, _CENTERS, index]
         reduced = to_block(formula, aims, center, blocks, block)
         labels = where(reduced < best, center, labels)
