@@ -1,7 +1,8 @@
 """Assignment in few dimensions: boxes rule centers out, so most points are never looked at.
 
 A center is dropped for a box when it is farther from all of the box than some other center is from
-any of it. A box that is left with the one center it had before is skipped whole.
+any of it. A box that is left with the same centers as before is skipped whole, if there is only one
+or if none of them has moved. Late in a fit, most centers stand still.
 """
 
 import numpy as np
@@ -11,6 +12,7 @@ from kmexp.core.engine.compiling import inlined, kernel
 from kmexp.core.engine.shared_passes import claim, complete, open_or_end, share_passes
 from kmexp.core.engine.threads import TERMS_PER_CALL, threads
 from kmexp.core.engine.vectors import (
+    ALL_LANES,
     WIDTH,
     WIDTH_BITS,
     broadcast,
@@ -36,7 +38,9 @@ from kmexp.core.kmeans.membership import Membership, new_membership, relabel_blo
 from kmexp.core.kmeans.stopping import begin_next_pass
 
 _WORK_PER_THREAD = 100_000  # points × features², which is roughly how a pass grows
-_SHARED = -1.0
+# A box's list of centers is kept in one float, with a digit in base k + 1 for each. A list that is
+# too long to be exact there never counts as unchanged.
+_EXACT_BELOW = 2.0**53
 
 # The rows of a level's state during the descent, and the places in its last row.
 _CENTERS, _MASKS, _CURSOR = range(3)
@@ -50,12 +54,12 @@ class BoxAssigner:
         self.membership = new_membership(space.arranged, space.rounders, k, parts)
         # A task is a subtree. Threads need enough of them to finish together, and a root with few
         # children rules out too little to be worth a survey.
-        self._top, fewest = len(self._tree.counts) - 1, 7 * parts if parts > 1 else 0
-        while self._top > 1 and (
-            self._tree.counts[self._top] < fewest or self._tree.counts[self._top - 1] <= 4
-        ):
+        counts, fewest = self._tree.counts, 7 * parts if parts > 1 else 0
+        self._top = len(counts) - 1
+        while self._top > 1 and (counts[self._top] < fewest or counts[self._top - 1] <= 4):
             self._top -= 1
-        self._owners = np.full((len(self._tree.boxes), WIDTH), _SHARED)
+        self._lists = np.zeros((len(self._tree.boxes), WIDTH))
+        self._last_aims = np.zeros((k, space.features))
         self._scratch = [
             (np.empty((len(self._tree.counts), 3, k + 1), np.intp), aligned_zeros(k, WIDTH))
             for _ in range(parts)
@@ -64,7 +68,8 @@ class BoxAssigner:
     def assign(self, aims: Floats, history: Ints, run_on: bool) -> None:
         """Make a pass. With `run_on`, go on to further passes, moving `aims` to the means."""
         passes = 1 + run_on * TERMS_PER_CALL // (len(self.membership.points) * aims.size)
-        shared = self._formula, self._tree, self.membership, self._owners, aims, history, passes
+        memory = self._lists, self._last_aims
+        shared = self._formula, self._tree, self.membership, *memory, aims, history, passes
         top, scratch = self._top, self._scratch
         share_passes(
             lambda counters, part: _run_passes(*shared, counters, top, part, *scratch[part]),
@@ -74,7 +79,7 @@ class BoxAssigner:
 
     def forget(self) -> None:
         """Labels were changed from outside."""
-        self._owners.fill(_SHARED)
+        self._lists.fill(0.0)
 
 
 @kernel
@@ -82,7 +87,8 @@ def _run_passes(
     formula: int,
     tree: Tree,
     membership: Membership,
-    owners: Floats,
+    lists: Floats,
+    last_aims: Floats,
     aims: Floats,
     history: Ints,
     passes: int,
@@ -103,7 +109,7 @@ def _run_passes(
         level, node = top, task
         while True:
             if level > 0:
-                pending = _survey(formula, tree, owners, aims, state, bounds, level, node)
+                pending = _survey(formula, tree, lists, last_aims, aims, state, bounds, level, node)
             else:
                 pending = 0
                 _assign_block(formula, tree.blocks, membership, part, aims, state, node)
@@ -122,6 +128,9 @@ def _run_passes(
             state[level, _CURSOR, _COUNT] = kept
         made = complete(counters, tasks)
         if made:
+            for center in range(k):
+                for feature in range(aims.shape[1]):
+                    last_aims[center, feature] = aims[center, feature]
             more = made < passes and begin_next_pass(membership, aims, history)
             open_or_end(counters, tasks, more)
 
@@ -130,7 +139,8 @@ def _run_passes(
 def _survey(
     formula: int,
     tree: Tree,
-    owners: Floats,
+    lists: Floats,
+    last_aims: Floats,
     aims: Floats,
     state: Ints,
     bounds: Floats,
@@ -141,9 +151,11 @@ def _survey(
     box, count = tree.offsets[level] + node, state[level, _CURSOR, _COUNT]
     reach = broadcast(np.inf)
     for index in range(count):
+        center, moved = state[level, _CENTERS, index], False
         nearest = farthest = broadcast(0.0)
         for feature in range(aims.shape[1]):
-            at = broadcast(aims[state[level, _CENTERS, index], feature])
+            moved |= aims[center, feature] != last_aims[center, feature]
+            at = broadcast(aims[center, feature])
             lows = load(tree.boxes, (box, LOW, feature, 0))
             highs = load(tree.boxes, (box, HIGH, feature, 0))
             to_low, to_high = term(formula, at, lows), term(formula, at, highs)
@@ -151,18 +163,22 @@ def _survey(
             nearest = combine(formula, nearest, closest)
             farthest = combine(formula, farthest, maximum(to_low, to_high))
         store(bounds, (index, 0), nearest)
+        state[level, _MASKS, index] = moved * ALL_LANES  # the next loop puts the true mask here
         reach = minimum(reach, farthest)
 
     reach *= SLACK
-    owner, claimed, shared = broadcast(_SHARED), 0, 0
+    listed, claimed, shared, stirred = broadcast(0.0), 0, 0, 0
     for index in range(count):
         mask = load(bounds, (index, 0)) <= reach
+        stirred |= mask & state[level, _MASKS, index]
         state[level, _MASKS, index] = mask
-        owner = where(mask, state[level, _CENTERS, index], owner)
+        longer = listed * (aims.shape[0] + 1) + (state[level, _CENTERS, index] + 1)
+        listed = where(mask, longer, listed)
         shared |= claimed & mask
         claimed |= mask
-    settled: int = (owner == load(owners, (box, 0))) & ~shared
-    store(owners, (box, 0), where(shared, _SHARED, owner))
+    unchanged = (listed == load(lists, (box, 0))) & (listed < _EXACT_BELOW)
+    settled: int = unchanged & ~(shared & stirred)
+    store(lists, (box, 0), listed)
     children: int = first_lanes(tree.counts[level - 1] - node * WIDTH)
     return children & ~settled
 

@@ -1,5 +1,6 @@
 """A pool of local processes, for fits so small that threads would queue for the interpreter."""
 
+import gc
 import os
 import signal
 import threading
@@ -29,6 +30,7 @@ _work: Work  # is set in each worker
 def _start_worker(work: Work) -> None:
     global _work
     _work = work
+    gc.freeze()  # or Numba's many objects would be searched for garbage again and again
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
     threading.Thread(target=_leave_with, args=(os.getppid(),), daemon=True).start()
 
