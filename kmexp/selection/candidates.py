@@ -52,6 +52,7 @@ class Comparison:
         self._stability = stabilities(search.view.points, labels, options.seed)
         runs = {k: self._best_run(k) for k in ks}
         self.fits = {k: fit for k, (_, fit) in runs.items()}
+        self._times = self._whole_over_sample()
         self.candidates = tuple(self._candidate(k, *runs[k]) for k in ks)
 
     @property
@@ -83,6 +84,17 @@ class Comparison:
         means = cluster_means(self._sample.points, trial.labels[self._searched], k)
         return None if np.isnan(means).any() else means
 
+    def _whole_over_sample(self) -> tuple[float, float]:
+        """What turns an SSE and a cost on the sample into those on every row.
+
+        It is measured at the chosen k, since a fit to a sample also fits its noise.
+        """
+        if not self._is_sampled:
+            return 1.0, 1.0
+        whole, options = self.fits[self._decision.k], self._options
+        part = fit_kmeans(self._sample, len(whole.centers), whole.centers, options.center)
+        return whole.sse / (part.sse or 1), whole.cost / (part.cost or 1)
+
     def _candidate(self, k: int, run: int, fit: KMeansResult) -> Candidate:
         whole, scored = self._whole, self._scored
         labels = fit.labels
@@ -97,10 +109,8 @@ class Comparison:
             for name, score in scores.items()
             if self._is_sampled or score.estimated or name in self.estimated
         )
-        times = whole.size / len(fit.labels)
-        found = Candidate(
-            k, run, fit.sse * times, fit.cost * times, indices, self._stability.get(k)
-        )
+        sse, cost = np.multiply((fit.sse, fit.cost), 1 if k == self._decision.k else self._times)
+        found = Candidate(k, run, float(sse), float(cost), indices, self._stability.get(k))
         if (trial := self._decision.search.at(k)) is None:
             return found
         return replace(found, valleys=trial.valleys, elbow=trial.elbow, merit=trial.merit)

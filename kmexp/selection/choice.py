@@ -24,7 +24,7 @@ class Options(Struct, frozen=True, kw_only=True):
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.init == "truth":
+        if isinstance(self.init, str) and self.init == "truth":
             raise KmexpError("True classes never steer a fit. To start from them, run a config.")
         for kind, name, known in (
             ("scale", self.scale, ["auto", *SCALES]),

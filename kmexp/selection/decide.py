@@ -32,12 +32,15 @@ def decide(views: Sequence[View], ks: Sequence[int] | None, seed: int) -> Decisi
     best = max((search.best for search in searches), key=_MERIT)
     verdict = _verdict(best)
     if verdict != NO_GROUPS:
-        allowed = [best] if ks is None else [s.at(k) for s in searches for k in ks]
+        allowed = [best] if ks is None or best.k in ks else [s.at(k) for s in searches for k in ks]
         if chosen := max(filter(None, allowed), key=_MERIT, default=None):
             return Decision(verdict, chosen.k, _plainest(searches, chosen), best)
     # One cloud has no merit to go by. Logarithms, if offered, keep the largest amounts from ruling.
     plain = searches[-1] if views[-1].preparation.scale == "log" else searches[0]
-    return Decision(verdict, _most_stable(plain, ks or range(2, 2 + _FEW), seed), plain, best)
+    k = _most_stable(plain, range(2, 2 + _FEW), seed)
+    return Decision(
+        verdict, k if ks is None or k in ks else _most_stable(plain, ks, seed), plain, best
+    )
 
 
 def _verdict(best: Trial) -> str:

@@ -23,6 +23,7 @@ class Ladder:
     def __init__(self, points: Floats, top: int, seed: int) -> None:
         self.space = Space(points, "euclidean")
         self.top = self.space.distinct(top)
+        self.is_exhausted = self.top < top  # each distinct point has its own cluster
         self.rungs = [self.top]
         while (k := self.rungs[0]) > 1:
             self.rungs.insert(0, max(int(_STEP * k), min(k - 1, EVERY_K_UP_TO + 1)))

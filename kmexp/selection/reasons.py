@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from kmexp.core.engine.arrays import Ints
 from kmexp.core.geometry.metrics import METRICS
 from kmexp.data.preparation import Preparation
-from kmexp.selection.choice import GROUPS, NO_GROUPS, Options
+from kmexp.selection.choice import GROUPS, NOT_ROUND, Options
 from kmexp.selection.decide import Decision
 from kmexp.selection.views import ALIKE, depends_on_origin
 from kmexp.selection.wild import wildest_value
@@ -26,6 +26,8 @@ _SCALED = {
 
 def reason(decision: Decision, preparation: Preparation, options: Options) -> str:
     """One line on the scale and on k."""
+    if options.scale == "auto" and len(preparation.features) == 1 and preparation.scale == "none":
+        return f"One column needs no scaling; {_why_k(decision, options)}."
     scaled = _SCALED.get(preparation.scale, _SCALED["standard"])
     if preparation.logged:
         scaled += f" after taking logarithms of {listing(map(repr, preparation.logged), 4)}"
@@ -38,6 +40,8 @@ def _why_scaled(decision: Decision, preparation: Preparation, options: Options) 
         return "as asked"
     if depends_on_origin(METRICS[options.metric]):
         return f"since the {options.metric} distance depends on the origin"
+    if len(preparation.columns) < 2 and not preparation.logged:
+        return "since categories have no unit"
     if preparation.logged:
         return "since those amounts are skewed"
     if preparation.scale == "none" and view.spread_ratio <= ALIKE:
@@ -52,8 +56,10 @@ def _why_k(decision: Decision, options: Options) -> str:
     if options.k is not None and len(options.k) == 1:
         return f"k = {decision.k}, as asked"
     among = "" if options.k is None else ", of those asked for,"
-    if decision.verdict != NO_GROUPS:
+    if decision.verdict == GROUPS:
         return f"k = {decision.k}{among} has the best mix of valleys between clusters and an elbow"
+    if decision.verdict == NOT_ROUND:
+        return f"k = {decision.k}{among} gives the slices with the clearest borders"
     return f"k = {decision.k}{among} gives the slices that change least when rows are resampled"
 
 

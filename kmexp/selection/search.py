@@ -63,7 +63,9 @@ class Search:
 
     def _promising(self) -> list[int]:
         rungs = self._ladder.rungs
-        ks = [k for k in rungs[1:-1] if k <= EVERY_K_UP_TO] or [self._ladder.top]
+        ks = [k for k in rungs[1:-1] if k <= EVERY_K_UP_TO]
+        if not ks or self._ladder.is_exhausted:
+            ks.append(self._ladder.top)
         steps = [
             (rungs[at - 1], *rungs[at : at + 2]) for at in range(EVERY_K_UP_TO, len(rungs) - 1)
         ]
@@ -97,12 +99,13 @@ class Search:
 
     def _elbow(self, below: int, k: int, above: int) -> float:
         """How many times faster the SSE falls before k than after it, on logarithmic axes."""
-        if above > self._ladder.top:
+        ladder = self._ladder
+        if above > ladder.top and not ladder.is_exhausted:
             return 1.0
-        floor = 1e-12 * self._ladder[1].sse
+        floor = 1e-12 * ladder[1].sse
 
         def gain(fewer: int, more: int) -> float:
-            ratio = (self._ladder[fewer].sse + floor) / (self._ladder[more].sse + floor)
+            ratio = (ladder[fewer].sse + floor) / (ladder[min(more, ladder.top)].sse + floor)
             return max(math.log(ratio) / math.log(more / fewer), _LEAST_GAIN)
 
         return gain(below, k) / gain(k, above)

@@ -93,10 +93,3 @@ def select(table: "Table", options: Options, classes: Ints | None = None) -> Sel
         centers=centers.tolist(),
     )
     return Selection(choice, model, assignment, points, fitted, compared.fits | {decision.k: fit})
-
-
-def choose_k(points: Floats, metric: str, seed: int) -> int:
-    """The k that `select` would choose for finite points of shape (rows, features), unscaled."""
-    unscaled = Preparation(columns=tuple(map(str, range(points.shape[1]))))
-    sample = Rows(points, unscaled, METRICS[metric]).sample(seed)
-    return decide(views_of(points, sample, unscaled, "none", METRICS[metric], seed), None, seed).k

@@ -59,9 +59,10 @@ def _in_corridors(
     # A row is inside if no third center is nearer once it has slid to the border. Testing its own
     # center first rules out most rows cheaply.
     least = squares[first] - _ROUNDING * gaps[:, None]
-    pair, row = np.nonzero(own + to_border * drifts[:, labels] >= least)
-    slid = squares.T[row] + to_border[pair, row, None] * drifts[pair]
-    inside = slid.min(axis=1) >= least[pair, row]
+    in_reach = np.abs(to_border) < 0.5 + 3 * _WINDOW
+    pair, row = np.nonzero(in_reach & (own + to_border * drifts[:, labels] >= least))
+    slid = drifts.T.take(pair, axis=1) * to_border[pair, row] + squares.take(row, axis=1)
+    inside = slid.min(axis=0) >= least[pair, row]
     pair, row = pair[inside], row[inside]
     places = 0.5 - to_border[pair, row]
 

@@ -10,12 +10,12 @@ from kmexp.data.preparation import Preparation
 from kmexp.data.scaling import Mask, knees_for, logarithms
 from kmexp.selection.wild import wild_rows
 
-# How many times the widest column's deviation is the narrowest's.
-ALIKE, UNLIKE = 3.0, 10.0
+ALIKE = 3.0  # the most times that the widest column's deviation is the narrowest's
 
-_HANDICAP = 1.0  # of unscaled columns that are unlike, since some of them hardly count
+_FREE_SHORTFALL = 0.5  # columns that share a unit differ in spread too
 _SAME_WEIGHTS = 1.1
 _SKEWED = 2.0  # times farther from the median to the 95th percentile than to the 5th
+_FEW_LEVELS = 5  # that a flag, a code or a rating has at most
 _MOST_AXES = 32
 
 
@@ -26,7 +26,7 @@ class View(NamedTuple):
     rows: Ints  # of the table, in random order; wild ones are left out
     points: Floats  # prepared and centered, with rounding undone, in at most _MOST_AXES features
     spread_ratio: float  # of the widest column to the narrowest, before any scaling
-    handicap: float  # taken off the merit
+    handicap: float  # taken off the merit, for the columns that hardly count
 
 
 def views_of(
@@ -35,28 +35,36 @@ def views_of(
     """Views of these `rows` of `values`, the plainest scaling that suits the columns first."""
     rng = np.random.RandomState([seed, 0, 1])
     sample = values[rows].astype(np.float64)
-    numbers = slice(len(unscaled.columns))
+    numbers = sample[:, : len(unscaled.columns)]
+    ordered = np.sort(numbers, axis=0)
+    steps, levels = _steps_and_levels(ordered)
     unrounded = sample.copy()
-    unrounded[:, numbers] += rng.uniform(-0.5, 0.5, sample[:, numbers].shape) * _steps(
-        sample[:, numbers]
-    )
+    unrounded[:, : len(steps)] += rng.uniform(-0.5, 0.5, numbers.shape) * steps
     tame = tame_rows(sample, unscaled, metric)
-    ratio = _spread_ratio(sample[tame, numbers])
+    shortfalls = _shortfalls(numbers[tame])
+    with np.errstate(over="ignore"):
+        ratio = float(np.exp(shortfalls.max()))
 
-    def view(name: str, knees: Floats | None = None) -> View:
+    def view(name: str, knees: Floats | None = None, handicap: float = 0.0) -> View:
         kept = tame
         if name == "log":
             kept = tame_rows(sample, unscaled.scaled_for(sample, name, knees), metric)
         preparation = unscaled.scaled_for(sample[kept], name, knees)
         points = _on_main_axes(metric.embed(preparation.apply(unrounded[kept])), rng)
-        handicap = _HANDICAP * (scale == "auto" and name == "none" and ratio > UNLIKE)
         return View(preparation, rows[kept], points, ratio, handicap)
 
     if scale != "auto" or metric.profile:
         return [view("none" if scale == "auto" else scale)]
-    plain = ["none", "standard"] if ratio <= ALIKE else ["standard", "none"]
-    views = [view(name) for name in _distinct([*plain, "minmax"], sample[tame], unscaled)]
-    if (knees := knees_for(sample[:, numbers], _skewed(sample[:, numbers]))).any():
+    names = ["none", "standard"] if ratio <= ALIKE else ["standard", "none"]
+    # Scaling to ranges would give a flag or a code the most weight, and so make it the groups.
+    if (levels[levels > 1] > _FEW_LEVELS).all():
+        names.append("minmax")
+    handicap = max(float(shortfalls.mean()) - _FREE_SHORTFALL, 0)
+    views = [
+        view(name, handicap=handicap if name == "none" else 0)
+        for name in _distinct(names, sample[tame], unscaled)
+    ]
+    if (knees := knees_for(numbers, _skewed(ordered) & (levels > _FEW_LEVELS))).any():
         views.append(view("log", knees))
     return views
 
@@ -76,17 +84,23 @@ def depends_on_origin(metric: Metric) -> bool:
     return metric.profile is not None or metric.name == "canberra"
 
 
-def _steps(values: Floats) -> Floats:
-    """What each column is rounded to. The gaps between whole numbers are no valleys."""
-    gaps = np.diff(np.sort(values, axis=0), axis=0)
-    return np.nan_to_num(np.where(gaps > 0, gaps, np.inf).min(axis=0, initial=np.inf), posinf=0)
+def _steps_and_levels(ordered: Floats) -> tuple[Floats, Ints]:
+    """The median step between each sorted column's values, and how many values it has.
+
+    The step is what the column is rounded to. The gaps between whole numbers are no valleys.
+    """
+    gaps = np.sort(np.diff(ordered, axis=0, prepend=ordered[:1]), axis=0)
+    levels = 1 + (gaps > 0).sum(axis=0)
+    middle = np.minimum(len(gaps) - 1, len(gaps) - levels + levels // 2)
+    return gaps[middle, np.arange(len(levels))], levels
 
 
-def _spread_ratio(values: Floats) -> float:
+def _shortfalls(values: Floats) -> Floats:
+    """The logarithm of how many times the widest column's deviation is that of each other one."""
     values = values - values[0]
     sizes = np.abs(values).max(axis=0)  # dividing by these keeps the squares in range
-    spreads = (values[:, sizes > 0] / sizes[sizes > 0]).std(axis=0) * sizes[sizes > 0]
-    return float(spreads.max() / spreads.min()) if len(spreads) else 1.0
+    spreads = np.log((values[:, sizes > 0] / sizes[sizes > 0]).std(axis=0) * sizes[sizes > 0])
+    return spreads.max() - spreads if len(spreads) else np.zeros(1)
 
 
 def _distinct(names: list[str], sample: Floats, unscaled: Preparation) -> list[str]:
@@ -100,12 +114,10 @@ def _distinct(names: list[str], sample: Floats, unscaled: Preparation) -> list[s
     return list(kept)
 
 
-def _skewed(values: Floats) -> Mask:
-    """Which columns are amounts with a long tail. A flag or a short scale has no tail."""
-    ordered = np.sort(values, axis=0)
-    low, median, high = ordered[(np.array([0.05, 0.5, 0.95]) * len(values)).astype(int)]
-    levels = 1 + (np.diff(ordered, axis=0) > 0).sum(axis=0)
-    return np.asarray((ordered[0] >= 0) & (high - median > _SKEWED * (median - low)) & (levels > 5))
+def _skewed(ordered: Floats) -> Mask:
+    """Which sorted columns are amounts with a long tail."""
+    low, median, high = ordered[(np.array([0.05, 0.5, 0.95]) * len(ordered)).astype(int)]
+    return np.asarray((ordered[0] >= 0) & (high - median > _SKEWED * (median - low)))
 
 
 def _on_main_axes(points: Floats, rng: np.random.RandomState) -> Floats:
