@@ -8,6 +8,7 @@ from kmexp.data.tables.table import Categories
 from kmexp.selection.describe import class_breakdown, describe_numbers
 from kmexp.selection.profile import Profile
 from kmexp.study.results import Results, Row
+from kmexp.study.saved_fit.format1 import chosen_run
 from kmexp.study.saved_fit.writing import PROFILE
 
 
@@ -15,11 +16,8 @@ def read_profile(results: Results) -> Profile:
     """The profile of a fit. A format 1 folder has none, so its chosen run is described anew."""
     if PROFILE in results.manifest.files:
         return msgspec.json.decode((results.folder / PROFILE).read_bytes(), type=Profile)
-    choice, runs = results.choice, results.runs
-    assert choice is not None
-    return profile_of_run(
-        results, runs[(runs["k"] == choice.k) & (runs["run"] == choice.run)].iloc[0]
-    )
+    assert results.choice is not None
+    return profile_of_run(results, chosen_run(results, results.choice))
 
 
 def profile_of_run(results: Results, row: Row) -> Profile:

@@ -43,7 +43,7 @@ def read_choice(content: bytes, sample_rows: int | None) -> Choice:
 
 def predictor(results: "Results", choice: Choice) -> Predictor:
     """The model of the chosen run, from its centers and the points that it was fitted to."""
-    (entry,), row = results.config.datasets, _chosen_run(results, choice)
+    (entry,), row = results.config.datasets, chosen_run(results, choice)
     offsets, spreads = results.manifest.data[entry.name].scaling or ([], [])
     preparation = Preparation(
         columns=choice.features, scale=choice.scale, offsets=tuple(offsets), spreads=tuple(spreads)
@@ -59,7 +59,7 @@ def with_labels(results: "Results", choice: Choice) -> tuple[Choice, Ints]:
     Only labels.csv says which rows were left out. It is believed as long as it divides the other
     rows as the fit did, even if the user has renamed the clusters.
     """
-    labels = results.labels(_chosen_run(results, choice))
+    labels = results.labels(chosen_run(results, choice))
     if choice.rows_used == choice.rows_given:
         return choice, labels
     written = _written_labels(results)
@@ -82,6 +82,7 @@ def _written_labels(results: "Results") -> Ints:
     return pd.factorize(column)[0]
 
 
-def _chosen_run(results: "Results", choice: Choice) -> "pd.Series[Any]":
+def chosen_run(results: "Results", choice: Choice) -> "pd.Series[Any]":
+    """The row of runs.csv that holds the chosen clustering."""
     runs = results.runs
     return runs[(runs["k"] == choice.k) & (runs["run"] == choice.run)].iloc[0]
