@@ -134,7 +134,8 @@ def _averages(values: NDArray[np.floating], members: list[Ints]) -> tuple[Floats
 
 
 def _sample(space: Space, labels: Ints, features: Ints, values: NDArray[np.floating]) -> Sample:
-    components = variances = silhouettes = np.empty(0)
+    components = np.empty((0, 0))
+    variances = silhouettes = np.empty(0)
     if plane := principal_plane(space.points):
         components, variances = plane.project(space.points).T, plane.variances
         components /= np.abs(components).max()
@@ -144,7 +145,7 @@ def _sample(space: Space, labels: Ints, features: Ints, values: NDArray[np.float
         labels=labels.tolist(),
         features=features.tolist(),
         values=values.T.tolist(),
-        components=[own.round(4).tolist() for own in components],
+        components=components.round(4).tolist(),
         variances=variances.round(4).tolist(),
         silhouettes=silhouettes.round(4).tolist(),
     )
