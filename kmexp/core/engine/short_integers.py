@@ -11,7 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from kmexp.core.engine.vectors import WIDTH, address_of, call_llvm
+from kmexp.core.engine.vectors import WIDTH, address_of, call_llvm, emit_prefetch
 
 # So many rows meet a block at once. Their sums just fit the 16 registers of AVX2.
 ROWS_AT_ONCE = 6
@@ -56,6 +56,7 @@ def _dot_products(
         block_start = builder.bitcast(address(0, values[1], zero, zero), _PAIRS.as_pointer())
         with cgutils.for_range(builder, values[5]) as loop:
             lanes = builder.load(builder.gep(block_start, [loop.index]), align=4)
+            emit_prefetch(builder, builder.gep(block_start, [builder.add(loop.index, _INT64(64))]))
             for start, running in zip(starts, sums, strict=True):
                 pair = builder.load(builder.gep(start, [loop.index]))
                 products = _multiply_pairs(builder, lanes, _repeat(builder, pair))

@@ -20,6 +20,7 @@ ALL_LANES = (1 << WIDTH) - 1
 
 Lanes: TypeAlias = Any  # it exists only inside compiled code
 
+_CACHE_LINE_BITS = 512
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _FLAGS = ir.VectorType(ir.IntType(1), WIDTH)
@@ -181,6 +182,23 @@ def _store(_: Any, array: Any, index: Any, lanes: Any, mask: Any = None) -> Any:
     return types.none(array, _index_into(array), lanes, mask or types.none), lower
 
 
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to bring the 16 values from `array[index]` on into the cache. Any index is safe."""
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> None:
+        address = address_of(context, builder, array, values[0], unpack_tuple(builder, values[1]))
+        for offset in range(0, WIDTH, _CACHE_LINE_BITS // array.dtype.bitwidth):
+            emit_prefetch(builder, builder.gep(address, [_INT64(offset)]))
+
+    return types.none(array, _index_into(array)), lower
+
+
+def emit_prefetch(builder: Any, address: Any) -> None:
+    """Emit a hint that the data at `address` will soon be read."""
+    pointer = builder.bitcast(address, cgutils.voidptr_t)
+    call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, _INT32(0), _INT32(3), _INT32(1))
+
+
 def _look_up(_: Any, table: Any, places: Any) -> Any:
     """`table[place]` for the place in each lane."""
 
@@ -219,6 +237,7 @@ def _first_lanes(builder: Any, count: Any) -> Any:
 
 
 where, load, store, look_up, lane_of = map(intrinsic, (_where, _load, _store, _look_up, _lane))
+prefetch = intrinsic(_prefetch)
 first_lanes = _integer_function(_first_lanes)
 lowest_lane = _integer_function(lambda builder, mask: builder.cttz(mask, cgutils.true_bit))
 count_lanes = _integer_function(lambda builder, mask: builder.ctpop(mask))

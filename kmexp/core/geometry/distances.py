@@ -23,6 +23,7 @@ from kmexp.core.engine.vectors import (
     magnitude,
     maximum,
     minimum,
+    prefetch,
     square_root,
     store,
     total,
@@ -69,6 +70,17 @@ def to_block(formula: int, points: Floats, row: int, blocks: Floats, block: int)
         terms = term(formula, broadcast(points[row, feature]), load(blocks, (block, feature, 0)))
         reduced = combine(formula, reduced, terms)
     return reduced
+
+
+@inlined
+def prefetch_rows(points: Points, first: int, mask: int) -> None:
+    """Start to fetch the rows `first` + lane for the lanes in `mask`, so that the waits overlap."""
+    while mask:
+        feature = 0
+        while feature < points.shape[1]:
+            prefetch(points, (first + lowest_lane(mask), feature))
+            feature += WIDTH
+        mask &= mask - 1
 
 
 @inlined

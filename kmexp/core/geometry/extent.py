@@ -16,11 +16,12 @@ from kmexp.core.engine.vectors import (
     magnitude,
     maximum,
     minimum,
+    prefetch,
     store,
     where,
 )
 
-_ROWS_AT_ONCE = 32  # few enough to stay in the cache while each group of features is read
+_ROWS_AT_ONCE = 8  # few enough to stay in the cache while each group of features is read
 
 
 class Extent(NamedTuple):
@@ -52,6 +53,7 @@ def _scan(points: Points, low: Floats, high: Floats) -> float:
             mask = first_lanes(features - first)
             lows, highs = load(low, (first,), mask), load(high, (first,), mask)
             for row in range(start, min(start + _ROWS_AT_ONCE, rows)):
+                prefetch(points, (row + _ROWS_AT_ONCE, first))
                 values = load(points, (row, first), mask)
                 lows = minimum(values, lows)
                 highs = maximum(highs, minimum(values, np.inf))  # turns NaN into infinity

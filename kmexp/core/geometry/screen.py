@@ -26,12 +26,13 @@ from kmexp.core.engine.vectors import (
     loose_add,
     maximum,
     minimum,
+    prefetch,
     store,
     total,
     where,
 )
 from kmexp.core.geometry.brute_force import break_ties
-from kmexp.core.geometry.distances import EUCLIDEAN, SLACK, finish, from_rows
+from kmexp.core.geometry.distances import EUCLIDEAN, SLACK, finish, from_rows, prefetch_rows
 from kmexp.core.geometry.tree import block_count
 
 _RADIUS = 32_767.0  # the length of a direction before it is rounded
@@ -98,6 +99,7 @@ def round_row(points: Points, row: int, rounded: Rounded, block: int, lane: int)
     while first < features:
         mask = first_lanes(features - first)
         offsets = load(points, (row, first), mask) - load(origin, (first,), mask)
+        prefetch(points, (row + 4, first))
         squares = loose_add(squares, offsets * offsets)
         first += WIDTH
     length = lengths[block * directions.shape[2] + lane] = math.sqrt(total(squares))
@@ -166,6 +168,7 @@ def settle(
     if not contested:
         return labels, highs
 
+    prefetch_rows(points, first, contested)
     best = second = broadcast(np.inf)
     for place in range(count):
         mask = contested & (load(lows, (place, 0)) <= highs)

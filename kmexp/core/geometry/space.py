@@ -109,12 +109,14 @@ class Space:
 
     def first_distinct(self, rows: Ints, count: int) -> list[int]:
         """The first `count` of these rows that hold different points, or as many as there are."""
-        found: dict[tuple[float, ...], int] = {}
+        found: dict[bytes, int] = {}
         start = 0
         while len(found) < count and start < len(rows):
             batch = rows[start : start + max(count, min(start, 4096))]
-            for row, point in zip(batch.tolist(), self.take(batch).tolist(), strict=True):
-                found.setdefault(tuple(point), row)
+            points = self.take(batch) + 0.0  # turns −0 into 0, so equal points have equal bytes
+            keys = points.view(f"V{points[0].nbytes}")[:, 0].tolist()
+            for row, key in zip(batch.tolist(), keys, strict=True):
+                found.setdefault(key, row)
             start += len(batch)
         return list(found.values())[:count]
 

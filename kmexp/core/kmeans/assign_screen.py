@@ -17,6 +17,7 @@ from kmexp.core.engine.shared_passes import claim, complete, open_or_end, share_
 from kmexp.core.engine.threads import TERMS_PER_CALL, threads
 from kmexp.core.engine.vectors import (
     WIDTH,
+    WIDTH_BITS,
     Lanes,
     broadcast,
     first_lanes,
@@ -24,14 +25,14 @@ from kmexp.core.engine.vectors import (
     lane_of,
     least,
     load,
-    look_up,
     lowest_lane,
+    maximum,
     minimum,
     square_root,
     store,
     where,
 )
-from kmexp.core.geometry.distances import EUCLIDEAN, SLACK, step_to
+from kmexp.core.geometry.distances import EUCLIDEAN, SLACK, prefetch_rows, step_to
 from kmexp.core.geometry.screen import (
     Rounded,
     Workspace,
@@ -53,8 +54,9 @@ _SCREENED_TERMS_PER_CALL = 8 * TERMS_PER_CALL
 
 class _Bounds(NamedTuple):
     reaches: Floats  # [point], when its block was last screened
-    drifts: Floats  # [point], how far its center has travelled since then
-    gaps: Floats  # [block, center]
+    drifts: Floats  # [block], no less than any of its points' centers has travelled since then
+    gaps: Floats  # [block, center], padded with infinity to whole vectors
+    owners: Ints  # [block, center // 16], masks of the centers that have points in the block
     aims: Floats  # the centers that the bounds refer to
     rounded_aims: Rounded
     steps: Floats  # [center], in the last move
@@ -65,17 +67,19 @@ class ScreenAssigner:
 
     def __init__(self, space: Space, k: int) -> None:
         self._formula, self._points = space.metric.formula, space.rounded
-        blocks, padded_k = block_count(space.size), block_count(k + 1) * WIDTH
+        blocks, padded_k = block_count(space.size), block_count(k) * WIDTH
         parts = threads(most=space.size * space.features // _VALUES_PER_THREAD)
         self.membership = new_membership(space.arranged, space.rounders, k, parts)
         self._bounds = _Bounds(
             aligned_zeros(blocks * WIDTH),
-            aligned_zeros(blocks * WIDTH),
+            np.zeros(blocks),
             aligned_zeros(blocks, padded_k),
+            np.zeros((blocks, block_count(k)), np.intp),
             aligned_zeros(k, space.features),
             new_rounded(self._points.origin, k, 1),
             np.zeros(padded_k),
         )
+        self._bounds.gaps[:, k:] = np.inf
         self._workspaces = [new_workspace(k, space.features) for _ in range(parts)]
 
     def assign(self, aims: Floats, history: Ints, run_on: bool) -> None:
@@ -95,7 +99,7 @@ class ScreenAssigner:
 
     def forget(self) -> None:
         """Drop the bounds, since labels were changed from outside."""
-        self._bounds.gaps.fill(0.0)
+        self._bounds.gaps[:, : len(self._bounds.aims)] = 0.0
 
 
 @brief_kernel
@@ -146,30 +150,27 @@ def _assign_block(
     part: int,
     block: int,
 ) -> None:
-    reaches, drifts, gaps, aims, rounded_aims, steps = bounds
-    first, k = block * WIDTH, aims.shape[0]
-    real = first_lanes(membership.labels.shape[0] - first)
-    owns = load(membership.labels, (first,), real)
-    drift = load(drifts, (first,)) + look_up(steps, owns)
-    if _shrink_gaps(gaps, block, steps, k) > greatest(drift):
-        store(drifts, (first,), drift)
+    first = block * WIDTH
+    if not _any_gap_closes(bounds, block):
         return
 
     # The points' own centers come first. They show how much the reaches have really grown, which is
     # far less than the drift, and that may put further centers in doubt.
-    for lane in range(WIDTH):
-        gaps[block, int(lane_of(owns, lane))] = 0.0
+    real = first_lanes(membership.labels.shape[0] - first)
     highs, growth, count = broadcast(np.inf), 0.0, 0
-    for _ in range(2):
-        start, count = count, _list_doubts(gaps, block, growth, k, work.listed, count)
-        highs = minimum(highs, screen(points, block, rounded_aims, work, start, count))
-        growth = greatest(where(real, square_root(highs) - load(reaches, (first,)), 0.0))
-    labels, highs = settle(formula, membership.points, first, aims, work, count, highs)
+    while True:
+        start, count = count, _list_doubts(bounds, block, growth, work.listed, count)
+        if count == start:
+            break
+        highs = minimum(highs, screen(points, block, bounds.rounded_aims, work, start, count))
+        if start:
+            break
+        growth = greatest(where(real, square_root(highs) - load(bounds.reaches, (first,)), 0.0))
+    labels, highs = settle(formula, membership.points, first, bounds.aims, work, count, highs)
 
-    store(reaches, (first,), square_root(highs))
-    store(drifts, (first,), broadcast(0.0))
-    _renew_gaps(gaps, block, work, count, real, labels, highs)
-    moving = real & ~(labels == owns)
+    moving = real & ~(labels == load(membership.labels, (first,), real))
+    prefetch_rows(membership.points, first, moving)
+    _renew_gaps(bounds, block, work, count, real, labels, highs)
     while moving:
         lane = lowest_lane(moving)
         move(membership, part, first + lane, int(lane_of(labels, lane)))
@@ -177,26 +178,32 @@ def _assign_block(
 
 
 @inlined
-def _shrink_gaps(gaps: Floats, block: int, steps: Floats, k: int) -> float:
-    """Take each center's step from its gap, and return the narrowest gap."""
-    narrowest, first = broadcast(np.inf), 0
-    while first < k:
-        shrunk = load(gaps, (block, first)) - load(steps, (first,))
-        store(gaps, (block, first), shrunk)
-        narrowest = minimum(narrowest, where(first_lanes(k - first), shrunk, np.inf))
+def _any_gap_closes(bounds: _Bounds, block: int) -> bool:
+    """Take each center's step from its gap, and say whether the drift may use up any of them."""
+    narrowest, longest, first = broadcast(np.inf), broadcast(0.0), 0
+    while first < bounds.aims.shape[0]:
+        steps = load(bounds.steps, (first,))
+        gaps = load(bounds.gaps, (block, first)) - steps
+        store(bounds.gaps, (block, first), gaps)
+        narrowest = minimum(narrowest, gaps)
+        longest = maximum(longest, where(bounds.owners[block, first >> WIDTH_BITS], steps, 0.0))
         first += WIDTH
-    result: float = least(narrowest)
-    return result
+    drift = bounds.drifts[block] = bounds.drifts[block] + greatest(longest)
+    return bool(narrowest <= drift)
 
 
 @inlined
-def _list_doubts(gaps: Floats, block: int, growth: float, k: int, listed: Ints, count: int) -> int:
-    """Take `growth` from each gap, and list the centers with none left. Return the new count."""
+def _list_doubts(bounds: _Bounds, block: int, growth: float, listed: Ints, count: int) -> int:
+    """Take `growth` from each gap, and list the owners and the centers that have no gap left.
+
+    Return the new length of the list. No center is listed again until its gap is renewed.
+    """
     first = 0
-    while first < k:
-        shrunk = load(gaps, (block, first)) - growth
-        closed = first_lanes(k - first) & (shrunk <= 0.0)
-        store(gaps, (block, first), where(closed, np.inf, shrunk))  # so that none is listed twice
+    while first < bounds.aims.shape[0]:
+        gaps = load(bounds.gaps, (block, first)) - growth
+        closed = (gaps <= 0.0) | bounds.owners[block, first >> WIDTH_BITS]
+        store(bounds.gaps, (block, first), where(closed, np.inf, gaps))
+        bounds.owners[block, first >> WIDTH_BITS] = 0
         while closed:
             listed[count] = first + lowest_lane(closed)
             count += 1
@@ -207,14 +214,18 @@ def _list_doubts(gaps: Floats, block: int, growth: float, k: int, listed: Ints, 
 
 @inlined
 def _renew_gaps(
-    gaps: Floats, block: int, work: Workspace, count: int, real: int, labels: Lanes, highs: Lanes
+    bounds: _Bounds, block: int, work: Workspace, count: int, real: int, labels: Lanes, highs: Lanes
 ) -> None:
-    """Set the gaps of the screened centers, with one square root for each."""
-    widest = greatest(where(real, highs, 0.0))
+    """Note a block's new reaches and owners, and the gaps of the centers that were screened."""
+    store(bounds.reaches, (block * WIDTH,), square_root(highs))
+    bounds.drifts[block] = 0.0
+    labels, highs = where(real, labels, -1.0), where(real, highs, -np.inf)
+    widest = greatest(highs)
     longest = math.sqrt(widest) * SLACK
     for place in range(count):
         center = work.listed[place]
-        others = real & ~(labels == center)
-        excess = least(where(others, load(work.lows, (place, 0)) - highs, np.inf))
+        members = labels == center
+        bounds.owners[block, center >> WIDTH_BITS] |= (members != 0) << (center & WIDTH - 1)
+        excess = least(where(members, np.inf, load(work.lows, (place, 0)) - highs))
         # An excess of squares makes the least difference to the longest reach.
-        gaps[block, center] = math.sqrt(max(widest + excess, 0.0)) * (1 / SLACK) - longest
+        bounds.gaps[block, center] = math.sqrt(max(widest + excess, 0.0)) * (1 / SLACK) - longest

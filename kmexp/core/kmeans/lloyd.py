@@ -7,7 +7,8 @@ import numpy as np
 
 from kmexp.core.engine.arrays import Floats
 from kmexp.core.engine.vectors import WIDTH
-from kmexp.core.geometry.distances import ANGULAR
+from kmexp.core.geometry.brute_force import nearest_by_brute_force, to_own_center
+from kmexp.core.geometry.distances import ANGULAR, SLACK
 from kmexp.core.geometry.space import Space
 from kmexp.core.kmeans.assign_bounds import BoundsAssigner
 from kmexp.core.kmeans.assign_boxes import BoxAssigner
@@ -50,7 +51,7 @@ def lloyd(
             _fill_empty_clusters(space, membership, centers)
             assigner.forget()
             verdict = close_pass(membership.tallies, k, history)
-        before = centers.copy()
+        before = centers.copy() if tolerance else centers
         move_centers(centers)
         if after_pass is not None:
             after_pass(membership.labels, centers)
@@ -71,11 +72,14 @@ def _assigner(space: Space, k: int) -> BoxAssigner | ScreenAssigner | BoundsAssi
 
 def _fill_empty_clusters(space: Space, membership: Membership, centers: Floats) -> None:
     """Each takes the point farthest from its center that is not alone, the first row on a tie."""
-    labels, distances, _ = space.nearest(centers)
+    formula, aims = space.metric.formula, space.metric.aim(centers)
+    labels = membership.labels.astype(np.intp)
     sizes = np.bincount(labels, minlength=len(centers))
     # No more than k points are taken or passed over.
-    far = np.flatnonzero(distances >= np.partition(distances, -len(centers))[-len(centers)])
-    candidates = iter(far[np.lexsort((space.rows[far], -distances[far]))])
+    rough = to_own_center(formula, space.arranged, membership.labels, aims)[1]
+    far = np.flatnonzero(rough * SLACK >= np.partition(rough, -len(centers))[-len(centers)])
+    distances = nearest_by_brute_force(formula, space.arranged[far], aims)[1]
+    candidates = iter(far[np.lexsort((space.rows[far], -distances))])
 
     empty = np.flatnonzero(sizes == 0)
     taken = np.empty_like(empty)
