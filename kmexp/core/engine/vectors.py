@@ -23,6 +23,7 @@ Lanes: TypeAlias = Any  # it exists only inside compiled code
 _CACHE_LINE_BITS = 512
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_LANE_BITS = ir.VectorType(_INT32, WIDTH)([1 << lane for lane in range(WIDTH)])
 _FLAGS = ir.VectorType(ir.IntType(1), WIDTH)
 
 
@@ -156,16 +157,46 @@ def _index_into(array: Any) -> Any:
     return types.UniTuple(types.int64, array.ndim)
 
 
+def _access(
+    context: Any, builder: Any, mask: Any, emit: Callable[[Any], Any], result: Any = None
+) -> Any:
+    """Emit a load or a store, `emit(flags)`, for a mask that may be None, meaning all lanes.
+
+    Masks are slow before AVX-512. There, the usual case of a full mask takes a branch without one.
+    """
+    every = _flags(builder, _INT64(ALL_LANES))
+    if mask is None or "+avx512f" in context.codegen().magic_tuple()[2]:
+        return emit(every if mask is None else _flags(builder, mask))
+    outcomes = []
+    with builder.if_else(builder.icmp_signed("==", mask, _INT64(ALL_LANES))) as (whole, partial):
+        with whole:
+            outcomes.append((emit(every), builder.block))
+        with partial:
+            bits = _LANE_BITS.type(ir.Undefined)
+            bits = builder.insert_element(bits, builder.trunc(mask, _INT32), _INT32(0))
+            bits = builder.and_(_shuffle(builder, bits, [0] * WIDTH), _LANE_BITS)
+            outcomes.append((emit(builder.icmp_signed("==", bits, _LANE_BITS)), builder.block))
+    if result is not None:
+        result = builder.phi(result)
+        for outcome in outcomes:
+            result.add_incoming(*outcome)
+    return result
+
+
 def _load(_: Any, array: Any, index: Any, mask: Any = None) -> Any:
-    """The floats from `array[index]` on. Lanes outside `mask` are not read, and hold 0."""
+    """Read the floats from `array[index]` on. Lanes outside `mask` are not read, and hold 0."""
 
     def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
         address = address_of(context, builder, array, values[0], unpack_tuple(builder, values[1]))
-        flags = _flags(builder, values[2] if isinstance(mask, types.Integer) else _INT64(ALL_LANES))
         bits, kind = array.dtype.bitwidth, ir.VectorType(context.get_data_type(array.dtype), WIDTH)
-        name = f"llvm.masked.load.v{WIDTH}f{bits}.p0"
-        loaded = call_llvm(builder, name, kind, address, _INT32(bits // 8), flags, kind(None))
-        return loaded if kind == _VECTOR else builder.fpext(loaded, _VECTOR)
+
+        def emit(flags: Any) -> Any:
+            name = f"llvm.masked.load.v{WIDTH}f{bits}.p0"
+            loaded = call_llvm(builder, name, kind, address, _INT32(bits // 8), flags, kind(None))
+            return loaded if kind == _VECTOR else builder.fpext(loaded, _VECTOR)
+
+        given = values[2] if isinstance(mask, types.Integer) else None
+        return _access(context, builder, given, emit, _VECTOR)
 
     return _LANES(array, _index_into(array), mask or types.none), lower
 
@@ -175,9 +206,12 @@ def _store(_: Any, array: Any, index: Any, lanes: Any, mask: Any = None) -> Any:
 
     def lower(context: Any, builder: Any, _: Any, values: Any) -> None:
         address = address_of(context, builder, array, values[0], unpack_tuple(builder, values[1]))
-        flags = _flags(builder, values[3] if isinstance(mask, types.Integer) else _INT64(ALL_LANES))
-        name = f"llvm.masked.store.v{WIDTH}f64.p0"
-        call_llvm(builder, name, ir.VoidType(), values[2], address, _INT32(8), flags)
+
+        def emit(flags: Any) -> None:
+            name = f"llvm.masked.store.v{WIDTH}f64.p0"
+            call_llvm(builder, name, ir.VoidType(), values[2], address, _INT32(8), flags)
+
+        _access(context, builder, values[3] if isinstance(mask, types.Integer) else None, emit)
 
     return types.none(array, _index_into(array), lanes, mask or types.none), lower
 
