@@ -11,11 +11,20 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.caching import FunctionCache
 
+from kmexp.core.engine.pipeline import LeanCompiler
+from kmexp.core.engine.threads import raise_if_stopped
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they need no reference counts (`_nrt`), which threads would contend
 # for. There is no fastmath: results must not depend on the processor or the number of threads.
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_OPTIONS = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "no_rewrites": True,
+    "pipeline_class": LeanCompiler,
+}
 
 _SOURCES = sorted(Path(__file__).parents[1].rglob("*.py"))
 _SOURCE_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
@@ -38,6 +47,7 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
                 self.flush()
             loaded = None
         if loaded is None:
+            raise_if_stopped()  # or Ctrl-C would wait for other threads to compile all they need
             _announce_compiling()
         return loaded
 

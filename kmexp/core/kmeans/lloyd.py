@@ -17,7 +17,8 @@ from kmexp.core.kmeans.centers import CENTERS
 from kmexp.core.kmeans.membership import Membership, move_all
 from kmexp.core.kmeans.stopping import EMPTY_CLUSTER, RUNNING, STOP_NAMES, close_pass
 
-_FEWEST_SCREENED_FEATURES = 7  # with fewer, boxes are quicker
+_FEWEST_SCREENED_FEATURES = 8  # with fewer, boxes are quicker
+_SMALL_FEATURES, _SMALL_VALUES = 32, 20_000
 
 
 class Outcome(NamedTuple):
@@ -62,6 +63,9 @@ def lloyd(
 
 def _assigner(space: Space, k: int) -> BoxAssigner | ScreenAssigner | BoundsAssigner:
     """Choose the quickest way to assign these points. All give the same labels."""
+    # On a small table any way is quick, and boxes take the least time to compile.
+    if space.features <= _SMALL_FEATURES and space.size * space.features <= _SMALL_VALUES:
+        return BoxAssigner(space, k)
     # The screen keeps k gaps for each block, which must not take much more room than its points.
     fits_in_memory = k <= WIDTH * max(32, space.features)
     is_euclidean = space.metric.formula <= ANGULAR
