@@ -1,3 +1,6 @@
+import math
+from unittest import mock
+
 import brute
 import numpy as np
 import pytest
@@ -8,21 +11,33 @@ from sklearn.cluster import KMeans
 import kmexp
 from kmexp.core.engine.threads import using
 from kmexp.core.geometry.metrics import METRICS
+from kmexp.core.kmeans.assign_bounds import BoundsAssigner
+from kmexp.core.kmeans.assign_boxes import BoxAssigner
+from kmexp.core.kmeans.assign_screen import ScreenAssigner
 from kmexp.core.kmeans.centers import CENTERS
 
 COORDINATE_METRICS = [name for name in METRICS if name not in brute.ANGULAR]
 
 
+def fit_by_each_assigner(points, k, **options):
+    """Yield the fit of each assigner that serves the metric, whichever kmexp would choose."""
+    is_euclidean = METRICS[options.get("metric", "euclidean")].is_euclidean
+    for assigner in (BoxAssigner, BoundsAssigner, ScreenAssigner)[: 2 + is_euclidean]:
+        with mock.patch("kmexp.core.kmeans.lloyd._assigner", assigner):
+            yield kmexp.kmeans(points, k, **options)
+
+
 def assert_same_as_brute_force(points, start, metric, center, **options):
-    result = kmexp.kmeans(points, len(start), metric=metric, init=start, center=center, max_iter=25)
     labels, centers, iterations, stop = brute.lloyd(points, start, metric, center, 25, **options)
-    np.testing.assert_array_equal(result.labels, labels)
-    np.testing.assert_allclose(result.centers, centers, rtol=1e-9, atol=1e-14 * abs(centers).max())
-    assert (result.iterations, result.stop) == (iterations, stop)
     clustered = brute.normalised(points, metric)
-    own = brute.distances(clustered, centers, metric)[np.arange(len(points)), labels]
-    assert result.cost == pytest.approx(own.sum(), rel=1e-9, abs=0)
-    assert result.sse == pytest.approx(((clustered - centers[labels]) ** 2).sum(), rel=1e-9, abs=0)
+    cost = brute.distances(clustered, centers, metric)[np.arange(len(points)), labels].sum()
+    sse = ((clustered - centers[labels]) ** 2).sum()
+    arguments = {"metric": metric, "init": start, "center": center, "max_iter": 25}
+    for result in fit_by_each_assigner(points, len(start), **arguments):
+        np.testing.assert_array_equal(result.labels, labels)
+        np.testing.assert_allclose(result.centers, centers, 1e-9, 1e-14 * abs(centers).max())
+        assert (result.iterations, result.stop) == (iterations, stop)
+        assert (result.cost, result.sse) == pytest.approx((cost, sse), rel=1e-9, abs=0)
 
 
 @pytest.mark.parametrize("center", CENTERS)
@@ -129,11 +144,54 @@ def test_distances_equal_scipy(metric):
         np.testing.assert_allclose(found, expected)
 
 
-@pytest.mark.parametrize(("module", "features"), [("assign_boxes", 2), ("assign_bounds", 14)])
-def test_breaking_off_for_ctrl_c_changes_nothing(module, features, monkeypatch):
-    points = blobs(np.random.default_rng(6), 5000, features, spread=5)
+def test_breaking_off_for_ctrl_c_changes_nothing(monkeypatch):
+    points = blobs(np.random.default_rng(6), 5000, 9, spread=5)
     whole = kmexp.kmeans(points, 9, init="random")
-    monkeypatch.setattr(f"kmexp.core.kmeans.{module}.TERMS_PER_CALL", 200_000)
-    in_pieces = kmexp.kmeans(points, 9, init="random")
-    np.testing.assert_array_equal(in_pieces.labels, whole.labels)
-    assert in_pieces.iterations == whole.iterations
+    for module in "assign_boxes", "passes":
+        monkeypatch.setattr(f"kmexp.core.kmeans.{module}.TERMS_PER_CALL", 20_000)
+    for in_pieces in fit_by_each_assigner(points, 9, init="random"):
+        np.testing.assert_array_equal(in_pieces.labels, whole.labels)
+        assert in_pieces.iterations == whole.iterations
+
+
+@pytest.mark.parametrize("center", CENTERS)
+@pytest.mark.parametrize("metric", sorted(brute.ANGULAR))
+def test_predict_gives_the_labels_of_a_converged_fit_on_sparse_counts(metric, center):
+    converged = 0
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        shape = 80, (12, 40)[seed % 2]
+        points = rng.integers(1, 4, shape) * (rng.random(shape) < 0.25)
+        points[np.arange(80), rng.integers(shape[1], size=80)] = 4
+        for result in fit_by_each_assigner(points, 4, metric=metric, center=center, init="random"):
+            if result.stop == "converged":
+                converged += 1
+                np.testing.assert_array_equal(result.predict(points), result.labels)
+    assert converged > 60
+
+
+@pytest.mark.parametrize("center", CENTERS)
+@pytest.mark.parametrize("metric", ["cosine", "pearson"])
+def test_rows_that_share_a_profile_are_one_point(metric, center):
+    rng = np.random.default_rng(7)
+    profiles = rng.integers(4, size=90)
+    points = rng.normal(size=(4, 6))[profiles] * rng.uniform(0.5, 3, (90, 1))
+    points += rng.normal(size=(90, 1)) * (metric == "pearson")
+    with pytest.raises(kmexp.KmexpError, match="only 4 distinct points"):
+        kmexp.kmeans(points, 5, metric=metric, center=center)
+    for init in "random", "uniform", points[profiles == 0][:4]:
+        result = kmexp.kmeans(points, 4, metric=metric, center=center, init=init)
+        np.testing.assert_array_equal(result.predict(points), result.labels)
+        assert len(set(zip(profiles, result.labels, strict=True))) == 4
+
+
+def test_row_norms_are_summed_in_one_fixed_order():
+    """Plain Python floats, which round the same way everywhere, give the very same bits."""
+    points = np.random.default_rng(8).normal(size=(20, 37))
+    for row, found in zip(points, METRICS["cosine"].embed(np.asfortranarray(points)), strict=True):
+        scaled, sums = (row / abs(row).max()).tolist(), [0.0] * 16
+        for feature, value in enumerate(scaled):
+            sums[feature % 16] += value * value
+        while half := len(sums) // 2:
+            sums = [sums[lane] + sums[half + lane] for lane in range(half)]
+        assert found.tolist() == [value / math.sqrt(sums[0]) for value in scaled]

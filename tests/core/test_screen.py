@@ -8,6 +8,7 @@ from samples import AWKWARD, blobs
 import kmexp
 from kmexp.core.geometry.metrics import METRICS
 from kmexp.core.geometry.screen import round_points
+from kmexp.core.kmeans.assign_screen import ScreenAssigner
 
 
 def with_outliers(rng, rows, features):
@@ -65,7 +66,8 @@ def test_rounded_directions_lie_within_half_a_step():
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_screened_fit_equals_brute_force(kind):
+def test_screened_fit_equals_brute_force(kind, monkeypatch):
+    monkeypatch.setattr("kmexp.core.kmeans.lloyd._assigner", ScreenAssigner)
     rng = np.random.default_rng(list(kind.encode()))
     for rows, features, k in (333, 8, 7), (250, 40, 33):
         points = KINDS[kind](rng, rows, features)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from kmexp.errors import OUT_OF_MEMORY, KmexpError
 
@@ -15,6 +15,7 @@ Ints = NDArray[np.intp]
 Points = NDArray[np.float64 | np.float32]  # kernels widen float32 values as they read them
 
 _CACHE_LINE = 8  # in float64 values
+_FEWEST_FLOAT32_FEATURES = 32  # with fewer, a copy is not worth compiling each kernel again
 
 
 def aligned_zeros(*shape: int) -> Floats:
@@ -23,6 +24,16 @@ def aligned_zeros(*shape: int) -> Floats:
     buffer = np.zeros(size + _CACHE_LINE)
     skip = -(ctypes.addressof(ctypes.c_char.from_buffer(buffer.data)) // 8) % _CACHE_LINE
     return buffer[skip : skip + size].reshape(shape)
+
+
+def for_kernels(rows: ArrayLike) -> Points:
+    """Return rows as the kernels take them: writable float64 in C order, copied only if need be.
+
+    A wide float32 array stays float32, since copying it would take as long as the work on it.
+    """
+    rows = np.asarray(rows)
+    stays = rows.dtype == np.float32 and rows.shape[-1] >= _FEWEST_FLOAT32_FEATURES
+    return np.require(rows, np.float32 if stays else np.float64, ["C", "A", "W"])
 
 
 @contextmanager

@@ -8,9 +8,15 @@ import threadpoolctl
 _VARIABLES = "OMP_NUM_THREADS", "NUMBA_NUM_THREADS"
 
 
-@cache
 def cores() -> int:
     """Count the cores that this process may use, given its affinity and its container's quota."""
+    affinity = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
+    return _cores(len(affinity))
+
+
+@cache
+def _cores(affinity: int) -> int:
+    """Reading the quota is slow, so the count is kept until the affinity changes."""
     from loky import cpu_count  # slow to import, and small inputs never ask
 
     return int(cpu_count())

@@ -70,7 +70,7 @@ def ranges(count: int, terms_each: int) -> list[tuple[int, int]]:
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """Each process needs its own pool, since a forked child inherits no threads."""
-    return ThreadPoolExecutor(cores(), thread_name_prefix="kmexp")
+    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="kmexp")
 
 
 def offer(work: Callable[[Item], None], argument: Item) -> Future[None]:

@@ -57,7 +57,7 @@ def nearest_by_brute_force(formula: int, points: Points, centers: Floats) -> tup
 
     def run(task: tuple[int, int]) -> None:
         rows = slice(*task)
-        some = np.require(points[rows], np.float64, ["C", "A", "W", "E"])
+        some = np.require(points[rows], np.float64, ["C", "A", "W"])
         labels[rows], distances[rows], _ = nearest_centers(
             formula, as_blocks(some), len(some), centers
         )

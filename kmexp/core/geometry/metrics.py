@@ -7,9 +7,10 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kmexp.core.engine.arrays import Floats, Ints, Points
+from kmexp.core.engine.arrays import Floats, Ints, Points, for_kernels
 from kmexp.core.geometry import distances
 from kmexp.core.geometry.brute_force import distance_table, nearest_by_brute_force
+from kmexp.core.geometry.profiles import centered, ranked, unchanged, unit_length
 from kmexp.core.geometry.screen import nearest_by_screen
 from kmexp.core.geometry.tree import as_blocks
 from kmexp.errors import KmexpError, unknown_name
@@ -49,15 +50,20 @@ class Metric:
     formula: int
     default_center: str = "mean"
     # For 1 − similarity: what to compare, as rows of which only the direction counts.
-    profile: Callable[[Floats], Floats] | None = None
+    profile: Callable[[Points], Points] | None = None
     # Applied to points first. Centers, which are means of such rows, do not get it again.
-    prepare: Callable[[Floats], Floats] = np.asarray
+    prepare: Callable[[Points], Points] = unchanged
+
+    @property
+    def is_euclidean(self) -> bool:
+        """Whether it ranks pairs of embedded points as the Euclidean distance does."""
+        return self.formula in (distances.EUCLIDEAN, distances.ANGULAR)
 
     def embed(self, points: Rows) -> Rows | Floats:
         """The points as they are clustered: rows of unit length if the metric has a profile."""
         if self.profile is None:
             return points
-        rows = _unit_length(self.profile(self.prepare(np.asarray(points, np.float64))))
+        rows = unit_length(self.profile(self.prepare(points)))
         if (blank := np.isnan(rows[:, 0])).any():
             raise NoDirection(self.name, int(blank.argmax()))
         return rows
@@ -66,7 +72,7 @@ class Metric:
         """What embedded points are compared with to find their distances to these centers."""
         if self.profile is None:
             return centers
-        rows = _unit_length(self.profile(centers))
+        rows = unit_length(self.profile(centers))
         # Points that cancel out have no mean direction, and cost the same in any.
         rows[np.isnan(rows[:, 0])] = self.embed(np.eye(1, centers.shape[1]))
         return rows
@@ -77,14 +83,10 @@ class Metric:
         `points` has shape (rows, features), and is embedded here. `centers` has shape
         (k, features), as a fit returns them. Both must be finite.
         """
+        rows = self.embed(np.asarray(points))
         aims = self.aim(np.array(centers, np.float64, order="C"))
-        rows = np.asarray(points)
-        compact = rows.dtype == np.float32 and self.profile is None
-        rows = self.embed(rows if compact else np.asarray(rows, np.float64))
-        features = aims.shape[1]
-        if self.formula <= distances.ANGULAR and features >= _FEWEST_SCREENED_FEATURES:
-            rows = np.require(rows, requirements=["C", "A", "W", "E"])
-            return Assigned(*nearest_by_screen(self.formula, rows, aims))
+        if self.is_euclidean and aims.shape[1] >= _FEWEST_SCREENED_FEATURES:
+            return Assigned(*nearest_by_screen(self.formula, for_kernels(rows), aims))
         return Assigned(*nearest_by_brute_force(self.formula, rows, aims))
 
     def pairwise(self, a: Floats, b: Floats) -> Floats:
@@ -95,24 +97,6 @@ class Metric:
         return distance_table(self.formula, a, as_blocks(b), len(b))
 
 
-def _unit_length(rows: Floats) -> Floats:
-    """Rows of length 1, and NaN for a row of zeros."""
-    with np.errstate(invalid="ignore"):
-        rows = rows / np.abs(rows).max(axis=1, keepdims=True)  # multiples become equal to the bit
-    return np.ascontiguousarray(rows / np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None])
-
-
-def _centered(rows: Floats) -> Floats:
-    rows = rows - rows[:, :1]  # so that a constant row gives exact zeros
-    return np.asarray(rows - rows.mean(axis=1, keepdims=True))
-
-
-def _ranks(rows: Floats) -> Floats:
-    from scipy.stats import rankdata  # slow to import, and only Spearman needs it
-
-    return np.asarray(rankdata(rows, axis=1))
-
-
 METRICS = {
     metric.name: metric
     for metric in (
@@ -120,9 +104,9 @@ METRICS = {
         Metric("manhattan", distances.MANHATTAN, default_center="median"),
         Metric("chebyshev", distances.CHEBYSHEV),
         Metric("canberra", distances.CANBERRA),
-        Metric("cosine", distances.ANGULAR, profile=np.asarray),
-        Metric("pearson", distances.ANGULAR, profile=_centered),
-        Metric("spearman", distances.ANGULAR, profile=_centered, prepare=_ranks),
+        Metric("cosine", distances.ANGULAR, profile=unchanged),
+        Metric("pearson", distances.ANGULAR, profile=centered),
+        Metric("spearman", distances.ANGULAR, profile=centered, prepare=ranked),
     )
 }
 

@@ -35,6 +35,8 @@ from kmexp.core.geometry.brute_force import break_ties
 from kmexp.core.geometry.distances import EUCLIDEAN, SLACK, finish, from_rows, prefetch_rows
 from kmexp.core.geometry.tree import block_count
 
+SPEED_UP = 8  # roughly, over measuring the same distances in float64
+
 _RADIUS = 32_767.0  # the length of a direction before it is rounded
 _TINY_SQUARE = 1e-300  # squares below this may have lost digits
 _ORIGIN_SAMPLE = 63
@@ -195,7 +197,7 @@ def nearest_by_screen(formula: int, points: Points, centers: Floats) -> tuple[In
         work.listed[: len(centers)] = np.arange(len(centers))
         _fill_nearest(formula, points, rounded, centers, aims, work, found, *task)
 
-    terms = points.shape[1] * WIDTH * (1 + len(centers) // 16)
+    terms = points.shape[1] * WIDTH * (1 + len(centers) // (2 * SPEED_UP))
     spread(run, ranges(block_count(len(points)), terms))
     return found[0].astype(np.intp), found[1]
 

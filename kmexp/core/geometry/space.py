@@ -19,6 +19,9 @@ from kmexp.errors import KmexpError
 # With more features than this, the triangle inequality assigns points faster than boxes do.
 MOST_BOXED_FEATURES = 10
 
+# Rows that share a profile differ in their last digits once normalised, but count as one point.
+_PROFILE_RESOLUTION = 2.0**-32
+
 
 class Space:
     """Safe to share between threads. The caller's array is never written to.
@@ -113,7 +116,10 @@ class Space:
         start = 0
         while len(found) < count and start < len(rows):
             batch = rows[start : start + max(count, min(start, 4096))]
-            points = self.take(batch) + 0.0  # turns −0 into 0, so equal points have equal bytes
+            points = self.take(batch)
+            if self.metric.profile:
+                points = np.rint(points / _PROFILE_RESOLUTION)
+            points += 0.0  # turns −0 into 0, so that equal points have equal bytes
             keys = points.view(f"V{points[0].nbytes}")[:, 0].tolist()
             for row, key in zip(batch.tolist(), keys, strict=True):
                 found.setdefault(key, row)

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kmexp.core.engine.arrays import Floats, Points
+from kmexp.core.engine.arrays import Floats, Points, for_kernels
 from kmexp.core.geometry.extent import Extent, extent_of
 from kmexp.errors import KmexpError
 from kmexp.limits import MAX_FEATURES, MAX_ROWS, check_limit
 
 _NARROWEST_SPAN = 1e-152
-_FEWEST_COMPACT_FEATURES = 32  # with fewer, a copy is not worth compiling each kernel again
 
 
 def as_points(values: ArrayLike, what: str = "points") -> tuple[Floats, Extent]:
@@ -28,9 +27,7 @@ def as_compact_points(values: ArrayLike, what: str = "points") -> tuple[Points, 
     if len(shape) in (1, 2):  # before any copy is made
         check_limit(shape[0], MAX_ROWS, f"rows in the {what}")
         check_limit(math.prod(shape[1:]), MAX_FEATURES, f"features in the {what}")
-    is_single = type(values) is np.ndarray and values.dtype == np.float32
-    is_wide = len(shape) == 2 and shape[1] >= _FEWEST_COMPACT_FEATURES
-    points: Points = np.asarray(values) if is_single and is_wide else _as_floats(values, what)
+    points = _as_floats(values, what)
     if points.ndim == 1:
         points = points[:, None]
     if points.ndim != 2:
@@ -38,7 +35,7 @@ def as_compact_points(values: ArrayLike, what: str = "points") -> tuple[Points, 
     if not points.size:
         raise KmexpError(f"The {what} are empty: {len(points)} rows by {points.shape[1]} features.")
 
-    points = np.require(points, requirements=["C", "A", "W", "E"])
+    points = for_kernels(points)
     extent = extent_of(points)
     # Below this bound no sum of squared distances can overflow.
     bound = math.sqrt(np.finfo(float).max / points.size) / 8
@@ -71,7 +68,8 @@ def require_measurable(extent: Extent) -> None:
         raise KmexpError(f"The points span only {span:g}: too small to square. Rescale them.")
 
 
-def _as_floats(values: Any, what: str) -> Floats:
+def _as_floats(values: Any, what: str) -> Points:
+    """Return an array of float32 if the values are all that already, and otherwise of float64."""
     if hasattr(values, "iloc"):  # pandas, which the core does not import
         table = values.to_frame() if values.ndim == 1 else values
         for column, (_, cells) in enumerate(table.items()):
@@ -80,7 +78,8 @@ def _as_floats(values: Any, what: str) -> Floats:
                     f"Column {_column_name(table, column)} of the {what} holds {cells.dtype} "
                     "values, not numbers. Pass only the numeric columns."
                 )
-        return np.asarray(table.to_numpy(np.float64, na_value=np.nan))
+        dtype = np.float32 if (table.dtypes == np.float32).all() else np.float64
+        return np.asarray(table.to_numpy(dtype, na_value=np.nan))
     if hasattr(values, "toarray"):
         raise KmexpError(f"The {what} are a sparse matrix. Pass its .toarray() instead.")
     try:
@@ -91,7 +90,7 @@ def _as_floats(values: Any, what: str) -> Floats:
         kind = "text" if array.dtype.kind in "SU" else f"{array.dtype} values"
         raise KmexpError(f"The {what} hold {kind}, not real numbers. Pass only numbers.")
     try:
-        floats = array.astype(np.float64, copy=False)
+        floats = array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
         raise KmexpError(f"The {what} must all be numbers: {error}.") from error
     return np.asarray(floats if type(floats) is np.ndarray else np.ma.filled(floats, np.nan))

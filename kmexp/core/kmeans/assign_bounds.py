@@ -12,8 +12,7 @@ import numpy as np
 
 from kmexp.core.engine.arrays import Floats, Ints, aligned_zeros
 from kmexp.core.engine.compiling import brief_kernel, inlined, kernel
-from kmexp.core.engine.shared_passes import claim, complete, open_or_end, share_passes
-from kmexp.core.engine.threads import TERMS_PER_CALL, threads
+from kmexp.core.engine.shared_passes import claim, complete, open_or_end
 from kmexp.core.engine.vectors import (
     WIDTH,
     broadcast,
@@ -41,10 +40,9 @@ from kmexp.core.geometry.distances import (
 from kmexp.core.geometry.space import Space
 from kmexp.core.geometry.tree import block_count, copy_block
 from kmexp.core.kmeans.membership import Membership, move, new_membership
+from kmexp.core.kmeans.passes import BLOCKS_PER_TASK, make_passes, threads_for
 from kmexp.core.kmeans.stopping import begin_next_pass
 
-_VALUES_PER_THREAD = 20_000
-_BLOCKS_PER_TASK = 16
 _FEW_LANES = 8  # for more points than this, measuring their whole block is quicker
 
 
@@ -58,10 +56,9 @@ class _Bounds(NamedTuple):
 
 class BoundsAssigner:
     def __init__(self, space: Space, k: int) -> None:
-        # Half a squared distance breaks the triangle inequality, but ranks as the distance does.
-        self._formula = EUCLIDEAN if space.metric.formula == ANGULAR else space.metric.formula
-        self._rows, blocks = space.rows, block_count(space.size)
-        parts = threads(most=space.arranged.size // _VALUES_PER_THREAD)
+        self._formula = space.metric.formula
+        self._rows, blocks = np.arange(space.size), block_count(space.size)
+        parts = threads_for(space)
         self.membership = new_membership(space.arranged, space.rounders, k, parts)
         groups = min(k, max(32, space.features))
         self._bounds = _Bounds(
@@ -79,23 +76,26 @@ class BoundsAssigner:
     def assign(self, aims: Floats, history: Ints, run_on: bool) -> None:
         """Make a pass. With `run_on`, go on to further passes, moving `aims` to the means."""
         _note_steps(self._formula, aims, self._bounds, history[0] > 0)
-        tasks, parts = -(-len(self._bounds.lower) // _BLOCKS_PER_TASK), len(self.membership.sums)
-        quota = 1 + TERMS_PER_CALL // (aims.size * WIDTH * _BLOCKS_PER_TASK)
-        passes = 1 + run_on * (quota // tasks)
-        shared = self._formula, self._rows, self.membership, self._bounds, aims, history, passes
-        for first in range(0, tasks, quota):
-            count = min(quota, tasks - first)
-            share_passes(partial(_run_passes, *shared, first, count, *self._scratch), count, parts)
+        shared = self._formula, self._rows, self.membership, self._bounds, aims, history
+        run = partial(_run_passes, *shared, *self._scratch)
+        make_passes(run, len(self._bounds.lower), aims.size, len(self.membership.sums), run_on)
 
     def forget(self) -> None:
         """Labels were changed from outside."""
         self._bounds.lower.fill(0.0)
 
 
+@inlined
+def _bounded(formula: int) -> int:
+    """Half a squared distance breaks the triangle inequality, but ranks as the distance does."""
+    return EUCLIDEAN if formula == ANGULAR else formula
+
+
 @brief_kernel
 def _note_steps(formula: int, aims: Floats, bounds: _Bounds, moved: bool) -> None:
     """Make the bounds refer to these centers."""
     _, _, old, steps, travel = bounds
+    formula = _bounded(formula)
     for group in range(travel.shape[0]):
         longest = 0.0
         for center in range(group, aims.shape[0], travel.shape[0]):
@@ -112,11 +112,11 @@ def _run_passes(
     bounds: _Bounds,
     aims: Floats,
     history: Ints,
+    doubts: Ints,
+    copies: Floats,
     passes: int,
     first_task: int,
     tasks: int,
-    doubts: Ints,
-    copies: Floats,
     counters: Ints,
     part: int,
 ) -> None:
@@ -124,8 +124,8 @@ def _run_passes(
         task = claim(counters, tasks, part)
         if task < 0:
             return
-        start = (first_task + task) * _BLOCKS_PER_TASK
-        for block in range(start, min(start + _BLOCKS_PER_TASK, bounds.lower.shape[0])):
+        start = (first_task + task) * BLOCKS_PER_TASK
+        for block in range(start, min(start + BLOCKS_PER_TASK, bounds.lower.shape[0])):
             _assign_block(formula, rows, membership, bounds, doubts, copies, part, block)
         made = complete(counters, tasks)
         if made:
@@ -137,7 +137,7 @@ def _run_passes(
 
 @inlined
 def _assign_block(
-    formula: int,
+    exact_formula: int,
     rows: Ints,
     membership: Membership,
     bounds: _Bounds,
@@ -147,6 +147,7 @@ def _assign_block(
     block: int,
 ) -> None:
     upper, lower, aims, steps, travel = bounds
+    formula = _bounded(exact_formula)
     points, k, groups = membership.points, aims.shape[0], travel.shape[0]
     few = _FEW_LANES + points.shape[1] // 8
     first = block * WIDTH
@@ -195,7 +196,7 @@ def _assign_block(
     tied = in_doubt & (second <= best * SLACK)
     if tied:
         copy_block(points, rows, block, copies, part)
-        labels = where(tied, nearest_in_block(formula, aims, copies, part)[0], labels)
+        labels = where(tied, nearest_in_block(exact_formula, aims, copies, part)[0], labels)
     store(upper, (first,), finish(formula, best) * SLACK**2, in_doubt)
 
     moving = in_doubt & ~(labels == owns)

@@ -13,8 +13,7 @@ import numpy as np
 
 from kmexp.core.engine.arrays import Floats, Ints, aligned_zeros
 from kmexp.core.engine.compiling import brief_kernel, inlined, kernel
-from kmexp.core.engine.shared_passes import claim, complete, open_or_end, share_passes
-from kmexp.core.engine.threads import TERMS_PER_CALL, threads
+from kmexp.core.engine.shared_passes import claim, complete, open_or_end
 from kmexp.core.engine.vectors import (
     WIDTH,
     WIDTH_BITS,
@@ -34,6 +33,7 @@ from kmexp.core.engine.vectors import (
 )
 from kmexp.core.geometry.distances import EUCLIDEAN, SLACK, prefetch_rows, step_to
 from kmexp.core.geometry.screen import (
+    SPEED_UP,
     Rounded,
     Workspace,
     new_rounded,
@@ -45,11 +45,8 @@ from kmexp.core.geometry.screen import (
 from kmexp.core.geometry.space import Space
 from kmexp.core.geometry.tree import block_count
 from kmexp.core.kmeans.membership import Membership, move, new_membership
+from kmexp.core.kmeans.passes import BLOCKS_PER_TASK, make_passes, threads_for
 from kmexp.core.kmeans.stopping import begin_next_pass
-
-_VALUES_PER_THREAD = 20_000
-_BLOCKS_PER_TASK = 16
-_SCREENED_TERMS_PER_CALL = 8 * TERMS_PER_CALL
 
 
 class _Bounds(NamedTuple):
@@ -68,7 +65,7 @@ class ScreenAssigner:
     def __init__(self, space: Space, k: int) -> None:
         self._formula, self._points = space.metric.formula, space.rounded
         blocks, padded_k = block_count(space.size), block_count(k) * WIDTH
-        parts = threads(most=space.size * space.features // _VALUES_PER_THREAD)
+        parts = threads_for(space)
         self.membership = new_membership(space.arranged, space.rounders, k, parts)
         self._bounds = _Bounds(
             aligned_zeros(blocks * WIDTH),
@@ -85,17 +82,13 @@ class ScreenAssigner:
     def assign(self, aims: Floats, history: Ints, run_on: bool) -> None:
         """Make a pass. With `run_on`, go on to further passes, moving `aims` to the means."""
         _note_steps(aims, self._bounds)
-        tasks, work = -(-len(self._bounds.gaps) // _BLOCKS_PER_TASK), self._workspaces
-        quota = 1 + _SCREENED_TERMS_PER_CALL // (aims.size * WIDTH * _BLOCKS_PER_TASK)
-        passes = 1 + run_on * (quota // tasks)
-        shared = self._formula, self._points, self.membership, self._bounds, aims, history, passes
-        for first in range(0, tasks, quota):
-            count = min(quota, tasks - first)
+        shared = self._formula, self._points, self.membership, self._bounds, aims, history
 
-            def run(counters: Ints, part: int, first: int = first, count: int = count) -> None:
-                _run_passes(*shared, first, count, counters, part, work[part])
+        def run(passes: int, first: int, tasks: int, counters: Ints, part: int) -> None:
+            _run_passes(*shared, self._workspaces[part], passes, first, tasks, counters, part)
 
-            share_passes(run, count, len(work))
+        terms = 1 + aims.size // SPEED_UP
+        make_passes(run, len(self._bounds.gaps), terms, len(self._workspaces), run_on)
 
     def forget(self) -> None:
         """Drop the bounds, since labels were changed from outside."""
@@ -118,19 +111,19 @@ def _run_passes(
     bounds: _Bounds,
     aims: Floats,
     history: Ints,
+    work: Workspace,
     passes: int,
     first_task: int,
     tasks: int,
     counters: Ints,
     part: int,
-    work: Workspace,
 ) -> None:
     while True:
         task = claim(counters, tasks, part)
         if task < 0:
             return
-        start = (first_task + task) * _BLOCKS_PER_TASK
-        for block in range(start, min(start + _BLOCKS_PER_TASK, bounds.gaps.shape[0])):
+        start = (first_task + task) * BLOCKS_PER_TASK
+        for block in range(start, min(start + BLOCKS_PER_TASK, bounds.gaps.shape[0])):
             _assign_block(formula, points, membership, bounds, work, part, block)
         made = complete(counters, tasks)
         if made:

@@ -112,7 +112,7 @@ def _start(init: Init, request: Request) -> Floats:
         what = f"start {name_of(init)}"
         centers = call_users(init, f"The {what}", space.points, k, random_stream(request.key))
         return _as_centers(centers, f"centers from the {what}", request)
-    return space.metric.prepare(_as_centers(init, "starting centers", request))
+    return np.array(space.metric.prepare(_as_centers(init, "starting centers", request)), float)
 
 
 def _as_centers(values: ArrayLike, what: str, request: Request) -> Floats:

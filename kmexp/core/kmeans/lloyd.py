@@ -8,17 +8,24 @@ import numpy as np
 from kmexp.core.engine.arrays import Floats
 from kmexp.core.engine.vectors import WIDTH
 from kmexp.core.geometry.brute_force import nearest_by_brute_force, to_own_center
-from kmexp.core.geometry.distances import ANGULAR, SLACK
+from kmexp.core.geometry.distances import SLACK
 from kmexp.core.geometry.space import Space
 from kmexp.core.kmeans.assign_bounds import BoundsAssigner
 from kmexp.core.kmeans.assign_boxes import BoxAssigner
 from kmexp.core.kmeans.assign_screen import ScreenAssigner
 from kmexp.core.kmeans.centers import CENTERS
 from kmexp.core.kmeans.membership import Membership, move_all
-from kmexp.core.kmeans.stopping import EMPTY_CLUSTER, RUNNING, STOP_NAMES, close_pass
+from kmexp.core.kmeans.stopping import (
+    CONVERGED,
+    CYCLE,
+    EMPTY_CLUSTER,
+    RUNNING,
+    STOP_NAMES,
+    close_pass,
+)
 
 _FEWEST_SCREENED_FEATURES = 8  # with fewer, boxes are quicker
-_SMALL_FEATURES, _SMALL_VALUES = 32, 20_000
+_SMALL_FEATURES, _SMALL_VALUES = 64, 30_000
 
 
 class Outcome(NamedTuple):
@@ -52,6 +59,8 @@ def lloyd(
             _fill_empty_clusters(space, membership, centers)
             assigner.forget()
             verdict = close_pass(membership.tallies, k, history)
+            # Labels that repeat only by this filling are not those of the nearest centers.
+            verdict = CYCLE if verdict == CONVERGED else verdict
         before = centers.copy() if tolerance else centers
         move_centers(centers)
         if after_pass is not None:
@@ -68,8 +77,7 @@ def _assigner(space: Space, k: int) -> BoxAssigner | ScreenAssigner | BoundsAssi
         return BoxAssigner(space, k)
     # The screen keeps k gaps for each block, which must not take much more room than its points.
     fits_in_memory = k <= WIDTH * max(32, space.features)
-    is_euclidean = space.metric.formula <= ANGULAR
-    if is_euclidean and space.features >= _FEWEST_SCREENED_FEATURES and fits_in_memory:
+    if space.metric.is_euclidean and space.features >= _FEWEST_SCREENED_FEATURES and fits_in_memory:
         return ScreenAssigner(space, k)
     return BoxAssigner(space, k) if space.boxed else BoundsAssigner(space, k)
 
