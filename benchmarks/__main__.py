@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 import click
 
-from benchmarks import commands, interfaces, library, survey
+from benchmarks import commands, interfaces, library, quality, survey
 from kmexp.core.engine.threads import cores
 
 RACES = {
@@ -19,7 +19,11 @@ RACES = {
     "indices": library.indices,
     "scaling": library.scaling,
 }
-SURVEYS = {"awkward": survey.awkward_inputs}
+SURVEYS = {
+    "answers": quality.answers,
+    "verdicts": quality.verdicts,
+    "awkward": survey.awkward_inputs,
+}
 PACKAGES = "numba", "numpy", "scikit-learn", "faiss-cpu", "genieclust", "bkmeans"
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kmexp.core.engine.arrays import Floats, Ints, Points, reporting_memory
+from kmexp.core.engine.blas import single_threaded_blas
 from kmexp.core.engine.counts import as_count
 from kmexp.core.engine.threads import ranges, spread, using
 from kmexp.core.geometry.metrics import metric_named
@@ -240,7 +241,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             runs=None if self.n_init == "auto" else int(self.n_init),
             seed=self._seed(),
         )
-        found = select(read_table(dataset, columns=names, missing="none"), options)
+        with single_threaded_blas():
+            found = select(read_table(dataset, columns=names, missing="none"), options)
         self.verdict_ = found.choice.verdict
         return np.array(found.model.centers), found.fits[found.choice.k]
 

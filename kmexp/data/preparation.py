@@ -1,10 +1,11 @@
 """From a table's columns to the points that are clustered, in a form that can be stored."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from kmexp.data.scaling import Floats, Scaling, scaling_for
 from kmexp.errors import KmexpError
@@ -86,8 +87,8 @@ class Preparation(Struct, frozen=True, kw_only=True):
         knees = np.array(self.knees[: len(self.columns)]) if self.knees else None
         return self.scaled_for(values, self.scale, knees)
 
-    def encode(self, table: "Table") -> Floats:
-        """The table's features in its own units, of shape (rows, features).
+    def encode(self, table: "Table") -> NDArray[Any]:
+        """The table's features in its own units and precision, of shape (rows, features).
 
         Columns are matched by name. A blank is NaN, and so is a category that is not known.
         """

@@ -84,7 +84,7 @@ def outlier_notes(table: "Table", rows: Ints) -> Iterator[str]:
         f"{counted(len(rows), 'row')} ({table.places(rows)})."
     )
     if table.features:
-        row, column = wildest_value(table.values, rows)
+        row, column = wildest_value(table.values.astype(float, copy=False), rows)
         name, value = table.features[column], table.values[row, column]
         note += f" Check the {value:.10g} in {name!r}" + (
             f" on {table.place(row)}." if len(rows) > 1 else "."

@@ -1,10 +1,11 @@
-"""Which of a table's rows choose the clustering, which place its centers, and which only get one."""
+"""Which of a table's rows choose the clustering, which place its centers, and which do neither."""
 
 import numpy as np
 
 from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.core.geometry.metrics import Metric
 from kmexp.data.preparation import Preparation
+from kmexp.data.scaling import Mask
 from kmexp.errors import KmexpError
 from kmexp.selection.blanks import filled
 from kmexp.selection.decide import Decision
@@ -14,14 +15,16 @@ from kmexp.wording import option
 
 
 class Rows:
-    """`given` holds a table's encoded features, with NaN for blanks. In `values` they are filled."""
+    """`given` holds a table's encoded features, with NaN for blanks. `values` has them filled."""
 
     def __init__(self, given: Floats, unscaled: Preparation, metric: Metric) -> None:
         self.given = self.values = given
-        self._incomplete, self.usable = np.zeros(len(given), bool), np.ones(len(given), bool)
+        self._incomplete: Mask = np.zeros(len(given), bool)
+        self.usable: Mask = np.ones(len(given), bool)
         if np.isnan(given.max()):
             blanks = np.isnan(given)
-            self._incomplete, self.usable = blanks.any(axis=1), ~blanks.all(axis=1)
+            self._incomplete = np.asarray(blanks.any(axis=1))
+            self.usable = ~np.asarray(blanks.all(axis=1))
             self.values = filled(given)
         if (self.values[-1] == self.values[0]).all() and (self.values == self.values[0]).all():
             raise KmexpError(

@@ -125,9 +125,9 @@ def _on_main_axes(points: Floats, rng: np.random.RandomState) -> Floats:
     points = points - points.mean(axis=0)
     points /= np.abs(points).max() or 1.0
     if min(points.shape) <= _MOST_AXES:
-        return points
+        return np.asarray(points)
     # A few rounds of the power method are enough to hold the axes along which groups lie apart.
     axes = rng.normal(size=(points.shape[1], _MOST_AXES))
     for _ in range(3):
         axes, _ = np.linalg.qr(points.T @ (points @ axes))
-    return points @ axes
+    return np.asarray(points @ axes)
