@@ -104,6 +104,11 @@ class Numbers(Column):
         return ["" if value != value else str(value).removesuffix(".0") for value in values]
 
 
+def coded_column(codes: Rows, levels: list[str]) -> Column:
+    """The column whose cell in each row is `levels[code]`, made without a string for each row."""
+    return text_column(levels, len(codes) // len(levels) + 1).take(codes)
+
+
 def text_column(cells: Sequence[str], width: int = 1) -> Column:
     """These cells in the form that suits a table of `width` such columns."""
     if len(cells) * width < MANY_CELLS:

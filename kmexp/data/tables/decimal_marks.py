@@ -4,32 +4,37 @@ import re
 
 from kmexp.data.tables.column import Column
 from kmexp.data.tables.numbers import CURRENCY, MARKS, OTHER, read_number
+from kmexp.data.tables.roles import Look
 from kmexp.data.tables.sheet import Sheet, quoted
 from kmexp.errors import KmexpError
 from kmexp.wording import option
 
 # Matches where a point or a comma cannot be separating thousands, or where there are two of them.
 _TELLING = r"[.,](\d{0,2}(\D|$)|\d{4}|\d{3}[.,eE])|\d{4}[.,]|(^|\D)0?[.,]"
+_PLAIN_FRACTIONS = re.compile(r"(-?\d+(\.\d+)?([eE][-+]?\d+)? )+")
 _VOTERS = 15
 
 
 def decimal_marks(
     sheet: Sheet,
     names: list[str],
-    units: dict[int, str],
+    looks: dict[int, Look],
     decimal: str | None,
     usual: str | None = None,
 ) -> dict[int, str]:
-    """The mark of each column of text in `units` that holds a point or a comma.
+    """The mark of each column of text in `looks` that holds a point or a comma.
 
     `decimal` overrides the file's evidence. `usual` counts only where there is none.
     """
-    marked = [at for at in units if len(sheet.columns[at].find("[.,]", 1, needs=".,"))]
-    shown = {at: decimal or _shown_mark(sheet.columns[at]) for at in marked}
+    shown = {
+        at: decimal or _shown_mark(sheet.columns[at], look.sample)
+        for at, look in looks.items()
+        if "." in "".join(look.sample) or len(sheet.columns[at].find("[.,]", 1, needs=".,"))
+    }
     in_file = {mark for mark in shown.values() if mark} or ({usual} if usual else set())
     return {
         at: mark
-        or _likely_mark(sheet.columns[at], sheet.delimiter, units[at], in_file)
+        or _likely_mark(sheet.columns[at], sheet.delimiter, looks[at].unit or "", in_file)
         or _only_reading(sheet, at, names[at])
         for at, mark in shown.items()
     }
@@ -42,8 +47,10 @@ def with_decimal_points(column: Column) -> Column:
     return column.replaced(",", ".")
 
 
-def _shown_mark(column: Column) -> str | None:
-    """The decimal mark of most of the first cells that can be read in only one way."""
+def _shown_mark(column: Column, sample: list[str]) -> str | None:
+    """The decimal mark of most of the cells that can be read in only one way."""
+    if _PLAIN_FRACTIONS.fullmatch(text := " ".join(sample) + " ") and re.search(_TELLING, text):
+        return "."
     cells = column.take(column.find(_TELLING, _VOTERS)).cells()
     votes = {mark: sum(read_number(cell, mark) is not None for cell in cells) for mark in MARKS}
     return max(MARKS, key=votes.__getitem__) if len(set(votes.values())) > 1 else None

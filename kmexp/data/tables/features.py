@@ -51,7 +51,7 @@ def read_features(
     values = np.empty((len(sheet.lines), len(columns)), np.float32 if is_single else np.float64)
     texts = [at for at in positions if not isinstance(sheet.columns[at], Numbers)]
     units = {at: looks[at].unit or "" for at in texts}
-    marks = decimal_marks(sheet, names, units, decimal, usual_decimal)
+    marks = decimal_marks(sheet, names, {at: looks[at] for at in texts}, decimal, usual_decimal)
 
     def fill(start: int) -> list[Rows]:
         """Fill a block of rows, which stays in the cache meanwhile. Return each column's faults."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from kmexp.data.tables.column import Column, Rows, joined, text_column
 from kmexp.data.tables.numbers import unit_of
+from kmexp.data.tables.sheet import as_slice
 from kmexp.limits import MAX_FEATURES, check_limit
 
 COMMENT = r"^\s*(#|%|//)"
@@ -45,10 +46,11 @@ class Grid:
         return cls(columns, np.concatenate([part.lines for part in parts]), odd)
 
     def rows(self, positions: Rows) -> list[list[str]]:
-        """These rows, each with as many cells as it has in the file."""
+        """Rows at rising positions, each with as many cells as it has in the file."""
         if not len(positions):
             return []
-        cells = zip(*(column.take(positions).cells() for column in self.columns), strict=True)
+        span = as_slice(positions)
+        cells = zip(*(column.take(span).cells() for column in self.columns), strict=True)
         lines = self.lines[positions].tolist()
         return [self.odd.get(line, list(row)) for line, row in zip(lines, cells, strict=True)]
 

@@ -14,6 +14,7 @@ _YEARS = range(1800, 2101)
 _WHOLE = re.compile(r"(\d{1,18})(?:[.,]0)?")
 _MISTYPED = re.compile(r"[<>≤≥~].*|[-+\d.,]+.{0,3}|.?[.,]\d+|[lIO]\d+")
 _LONGEST_TYPO = 15
+_JUDGED_COLUMNS = 200
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class _Row:
 
     @property
     def filled(self) -> int:
-        return sum(bool(cell.strip()) for cell in self.cells)
+        return sum(bool(cell.strip()) for cell in self.cells[:_JUDGED_COLUMNS])
 
     @property
     def is_data(self) -> bool:
@@ -50,14 +51,15 @@ def find_header(cells: list[list[str]], lines: list[int], width: int) -> tuple[i
     # Titles and the header are at the top, so the later rows show best what each column holds.
     full = [row for row in cells if len(row) >= width]
     body = full[len(full) // 2 :]
-    units = {at: common_unit(row[at] for row in body) for at in range(width)}
+    judged = range(min(width, _JUDGED_COLUMNS))
+    units = {at: common_unit(row[at] for row in body) for at in judged}
     numeric = {at: unit for at, unit in units.items() if unit is not None}
     is_only_an_index = list(numeric) == [0] and not cells[0][0].strip() and all(cells[0][1:])
     if not numeric or is_only_an_index:
         return 0, 1
     gaps = [False, *(line > before + 1 for before, line in pairwise(lines))]
     rows = [_tally(row, numeric, gap) for row, gap in zip(cells, gaps, strict=True)]
-    in_use = sum(any(row[at].strip() for row in body) for at in range(width))
+    in_use = sum(any(row[at].strip() for row in body) for at in judged)
 
     header = None
     for at in range(_end_of_details(rows), len(rows)):

@@ -114,7 +114,7 @@ def _commented_header(
     grid: Grid, comments: Rows, delimiter: str | None
 ) -> tuple[int | None, list[str]]:
     """The last comment that has a name for each column, as NumPy and gnuplot write a header."""
-    for at, row in zip(comments[::-1].tolist(), grid.rows(comments[::-1]), strict=True):
+    for at, row in zip(comments[::-1].tolist(), grid.rows(comments)[::-1], strict=True):
         names = [re.sub("^# (?!of )", "", row[0]), *row[1:]]
         if delimiter == " " and not row[0].strip("#%/"):
             names = row[1:]

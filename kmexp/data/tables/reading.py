@@ -74,17 +74,18 @@ def interpret(sheet: Sheet, request: Request) -> Reading:
     codes = {at: named_codes(request.missing, name) for at, name in enumerate(names)}
     # Of a matrix, only the first column of a bare one can be anything but a measurement.
     measured = {at for own in sheet.matrices for at in own.positions if at or own.name}
+    judged = chosen if request.is_for_new_rows else range(len(names))
+    size = roles.sample_size(len(judged) - len(measured))
     looks = {
-        at: roles.look_at(column, codes[at])
-        for at, column in enumerate(body.columns)
-        if at not in measured
+        at: roles.look_at(body.columns[at], codes[at], size) for at in judged if at not in measured
     }
     aside = {*labels, *excluded}
     wanted = [at for at in chosen or range(len(names)) if at not in aside]
-    reasons = roles.reasons_to_leave_out(body, looks, skipped={*labels, *chosen})
     if request.is_for_new_rows:
+        reasons = {}
         categories = known.positions(request.categories or ())
     else:
+        reasons = roles.reasons_to_leave_out(body, looks, skipped={*labels, *chosen})
         categories = [at for at in wanted if chosen and _holds_categories(body, at, looks, names)]
     numeric = [at for at in wanted if at not in reasons and at not in categories]
     features = read_features(

@@ -15,7 +15,7 @@ TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 TEXT, EMPTY, TRUE_OR_FALSE, DATES = "text", "empty", "true or false", "dates or times"
 CATEGORIES, MIXED = "categories", "text, with too few numbers in one unit to be a measurement"
 
-_SAMPLE = 60
+_SAMPLE, _LEAST_SAMPLE, _SAMPLE_CELLS = 60, 8, 12_000
 _DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}(\b|T).*|\d\d?:\d\d.*")
 _MADE_UP_NAME = re.compile(r"column \d+|0")
 
@@ -38,16 +38,21 @@ class Look(NamedTuple):
         return sizes[len(sizes) // 2] if sizes else 0.0
 
 
-def look_at(column: Column, blanks: Collection[object] = ()) -> Look:
-    """Sample a column's cells, but for those that are missing or in `blanks`."""
+def sample_size(columns: int) -> int:
+    """How many cells of each column to look at. A very wide table gets fewer."""
+    return min(_SAMPLE, max(_SAMPLE_CELLS // max(columns, 1), _LEAST_SAMPLE))
+
+
+def look_at(column: Column, blanks: Collection[object] = (), size: int = _SAMPLE) -> Look:
+    """Sample about `size` of a column's cells, but for those that are missing or in `blanks`."""
 
     def filled(cells: list[str]) -> list[str]:
         return [c for c in map(str.strip, cells) if not is_missing(c) and c not in blanks]
 
-    step = max(len(column) // _SAMPLE, 1) | 1  # odd, in case the rows alternate
+    step = max(len(column) // size, 1) | 1  # odd, in case the rows alternate
     sample = filled(column.take(np.arange(0, len(column), step)).cells())
-    if len(sample) < _SAMPLE // 2 and step > 1:  # a sparse column
-        sample = filled(column.distinct()[1])[:_SAMPLE]
+    if len(sample) < size // 2 and step > 1:  # a sparse column
+        sample = filled(column.distinct()[1])[:size]
     return Look(sample, "" if isinstance(column, Numbers) else common_unit(sample))
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kmexp.data.dataset import Dataset
-from kmexp.data.tables.column import Column, Floats, Numbers, Rows, text_column
+from kmexp.data.tables.column import Column, Floats, Numbers, Rows, coded_column
 from kmexp.data.tables.decimal_marks import with_decimal_points
 from kmexp.data.tables.export import write_rows
 from kmexp.data.tables.formats import read_sheet
@@ -125,7 +125,7 @@ class Table:
         if values.dtype == bool:
             words = np.zeros(len(self.used), np.intp)
             words[self.used] = values + 1
-            return text_column(("", "false", "true"), len(words)).take(words)
+            return coded_column(words, ["", "false", "true"])
         spread_out = np.full(len(self.used), np.nan, np.result_type(values, np.float32))
         spread_out[self.used] = values
         if values.dtype.kind == "i":

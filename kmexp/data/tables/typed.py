@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kmexp.data.dataset import Dataset
-from kmexp.data.tables.column import Column, Numbers, Texts, as_text, text_column
+from kmexp.data.tables.column import Column, Numbers, Texts, as_text, coded_column, text_column
 from kmexp.data.tables.sheet import EMPTY, Matrix, Sheet
 from kmexp.errors import KmexpError
 from kmexp.limits import MAX_FEATURES, MAX_ROWS, check_limit
@@ -130,8 +130,9 @@ def _dataset_sheet(dataset: Dataset) -> Sheet:
     header, columns = list(dataset.features), [_part(column) for column in dataset.points.T]
     if dataset.classes is not None:
         # As text, so that labels.csv can be read back without them becoming a feature.
+        levels = [f"class {number}" for number in range(dataset.classes.max() + 1)]
         header.append("class")
-        columns.append(text_column([f"class {c}" * (c >= 0) for c in dataset.classes.tolist()]))
+        columns.append(coded_column(dataset.classes + 1, ["", *levels]))
     return sheet_of(header, columns)
 
 
@@ -155,6 +156,9 @@ def _series_part(series: Any) -> Part:
         return _part(series.to_numpy(na_value=np.nan, copy=True))
     if kind in "iu" and not series.hasnans:  # As floats, long identifiers would lose digits.
         return _part(series.to_numpy(copy=True))
+    if series.dtype != object and kind in "Ob":  # text, categories, or true and false
+        codes, levels = series.factorize()
+        return coded_column(codes + 1, ["", *as_text(levels.tolist())])
     cells = np.array(series.astype(str) if kind in "mM" else series, object)
     cells[np.asarray(series.isna())] = None
     return _part(cells)
