@@ -74,7 +74,8 @@ def test_a_config_must_be_utf_8_with_or_without_a_mark():
 
 def test_the_built_in_configs_are_valid_and_share_the_papers_grid():
     built_in = {path.stem: read_config(path) for path in find_config("paper").parent.glob("*.toml")}
-    assert set(built_in) == {"paper", "demo", "replication", "indices", "starts", "dogs"}
+    manual = (Path(__file__).parents[2] / "docs/config.md").read_text(encoding="utf-8")
+    assert [name for name in built_in if f"| `{name}` |" not in manual] == []
     paper = built_in["paper"]
     assert replace(built_in["demo"], datasets=paper.datasets) == paper
     assert built_in["replication"] == replace(paper, runs=1000, centroids=False)

@@ -5,10 +5,13 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from threading import get_ident
 
 import pytest
 from filelock import FileLock
 
+import kmexp
+from kmexp.core.engine.threads import threads
 from kmexp.errors import KmexpError
 from kmexp.study.files.journal import Journal
 from kmexp.study.files.ownership import record
@@ -148,6 +151,47 @@ def test_a_fault_at_any_step_of_finishing_is_mended_by_a_rerun(config, contents,
     assert contents(run_study(config(), OUT, force=True)) == contents(run_study(config(), "whole"))
 
 
+@pytest.mark.parametrize("name", ["study.json", "runs.csv", "centroids.csv", "points.npz"])
+def test_a_file_that_cannot_be_replaced_is_named_and_the_results_stay_whole(config, contents, name):
+    before, replace = contents(run_study(config(seed=1), OUT)), Path.replace
+
+    def refusing(source, target):
+        if source == OUT / name and target != source:
+            raise PermissionError(errno.EACCES, "In use", str(source), None, str(target))
+        return replace(source, target)
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KmexpError, match=f"{name}: In use"):
+        patch.setattr(Path, "replace", refusing)
+        run_study(config(), OUT, force=True)
+    assert before.items() <= contents(OUT).items()
+
+
+@pytest.mark.parametrize("moves", [2, 8])
+def test_a_kill_while_files_are_swapped_leaves_the_earlier_results(config, moves):
+    before = Results.open(run_study(config(seed=1), OUT)).runs
+    script = f"""
+import os, pathlib, kmexp
+left, replace = iter(range({moves})), pathlib.Path.replace
+def dying(source, target):
+    if os.path.exists("out/.kmexp-moves") and next(left, None) is None:
+        os._exit(9)
+    return replace(source, target)
+pathlib.Path.replace = dying
+kmexp.run_study({str(config())!r}, out="out", force=True)
+"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 9
+    assert Results.open(OUT).runs.equals(before)
+    assert set(Results.open(run_study(config(), OUT)).runs["seed"]) == {0}
+
+
+def test_a_file_managers_clutter_leaves_a_folder_empty(config):
+    OUT.mkdir()
+    for name in ".DS_Store", "._.DS_Store", "Thumbs.db":
+        (OUT / name).touch()
+    assert ".DS_Store" not in Results.open(run_study(config(), OUT)).manifest.files
+    assert (OUT / ".DS_Store").exists()
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 def test_ctrl_c_and_a_kill_resume_to_the_same_bytes(config, command, contents):
     path = config(datasets=["g1"], k=[9], runs=2000, centroids=False)
@@ -168,8 +212,20 @@ def test_processes_give_the_same_bytes_as_threads(config, contents, monkeypatch)
     path = config(datasets=["g1"], k=[9], runs=40)
     threaded = contents(run_study(path, "threads", jobs=2))
     monkeypatch.setattr("kmexp.study.pools.dispatch._MANY_FITS", 1)
+    monkeypatch.setattr("kmexp.study.pools.dispatch.threads", lambda: 2)
     monkeypatch.delattr("kmexp.study.pools.dispatch.thread_pool")
     assert contents(run_study(path, "processes", jobs=2)) == threaded
+
+
+@pytest.mark.parametrize("variable", [None, "OMP_NUM_THREADS", "NUMBA_NUM_THREADS"])
+def test_a_limit_of_one_thread_starts_one_worker_and_no_process(config, monkeypatch, variable):
+    workers, run = set(), Work.run
+    monkeypatch.setattr("kmexp.study.pools.dispatch._MANY_FITS", 1)
+    monkeypatch.setattr(Work, "run", lambda *a: workers.add((get_ident(), threads())) or run(*a))
+    if variable:
+        monkeypatch.setenv(variable, "1")
+    kmexp.run_study(config(runs=40), threads=None if variable else 1)
+    assert [limit for _, limit in workers] == [1]
 
 
 def test_two_runs_cannot_write_one_folder(config):

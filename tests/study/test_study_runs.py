@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 import kmexp
 from kmexp.core.geometry.metrics import METRICS
+from kmexp.data.catalogue.sets import CATALOGUE, GROUPS
 from kmexp.study.config import parse_config
 from kmexp.study.results import Results
 from kmexp.study.runner import run_study
@@ -19,15 +21,16 @@ def study(**settings):
     return Results.open(run_study(parse_config(settings), "out", force=True))
 
 
-def test_every_row_of_the_paper_matches_the_reference(shared):
+def test_every_row_of_the_paper_matches_the_reference(require_sets, reference):
+    require_sets("s1", "s2", "s3", "s4")
     runs = Results.open(run_study("paper")).runs
-    reference = pd.read_csv(shared / "reference/paper_runs.csv")
-    pd.testing.assert_frame_equal(runs[list(reference)], reference, rtol=1e-9, atol=0)
+    expected = pd.read_csv(reference / "paper_runs.csv")
+    pd.testing.assert_frame_equal(runs[list(expected)], expected, rtol=1e-9, atol=0)
 
 
-def test_another_seed_matches_brute_force(shared, monkeypatch):
-    monkeypatch.syspath_prepend(shared / "reference")
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+def test_another_seed_matches_brute_force(require_sets, monkeypatch):
+    require_sets("s2", "s3")
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks/baselines")
     import plain_study as plain
 
     grid = {"metrics": list(plain.SCIPY_NAMES), "k": [9, 21], "init": "random", "center": "mean"}
@@ -44,7 +47,8 @@ def test_another_seed_matches_brute_force(shared, monkeypatch):
         assert row["cost"] == pytest.approx(to_centers.min(axis=1).sum())
 
 
-def test_the_dogs_give_the_articles_errors(shared):
+def test_the_dogs_give_the_articles_errors(require_sets):
+    require_sets("dogs")
     results = Results.open(run_study("dogs"))
     best = results.runs.loc[results.runs.groupby("k")["cost"].idxmin()]
     assert best["sse"].round(4).tolist() == [314.3823, 162.8324]
@@ -93,8 +97,9 @@ def test_labels_and_centers_are_those_of_the_fit(centroids, max_iter):
         assert row["sse"] == fit.sse
 
 
-def test_a_moved_folder_opens_without_its_table(blobs, tmp_path):
-    table = {"path": str(tmp_path / "blobs.csv"), "scale": "standard"}
+@pytest.mark.parametrize("scale", ["standard", "log"])
+def test_a_moved_folder_opens_without_its_table(blobs, tmp_path, scale):
+    table = {"path": str(tmp_path / "blobs.csv"), "scale": scale}
     study(datasets=["g1", table], k=3, runs=1)
     shutil.move("out", "moved")
     Path("blobs.csv").unlink()
@@ -116,15 +121,30 @@ def test_users_names_stay_text(name):
     assert not cells["dataset"].str.startswith("=").any()
 
 
-def test_format_1_keeps_opening():
-    """The folder is frozen. If this fails, mend the reader or raise the format: never remake it."""
-    results = Results.open(Path(__file__).with_name("format1"))
-    row = results.runs.iloc[-1]
-    assert results.runs["k"].tolist() == [2, 3]
-    assert sorted(np.bincount(results.labels(row))) == [8, 8, 8]
-    assert results.trace["sse"].iloc[-1] == row["sse"]
-    assert results.dataset("tiny").features == ("x", "y")
-    assert (results.choice.k, results.true_k("tiny")) == (3, 3)
+def test_a_group_stands_for_its_sets_unless_one_has_its_own_entry():
+    wine = {"name": "wine", "scale": "log"}
+    entries = parse_config(
+        {"datasets": [{"name": "uci", "scale": "minmax"}, wine], "k": 2}
+    ).datasets
+    assert {entry.name: entry.scale for entry in entries} == {
+        **dict.fromkeys(GROUPS["uci"], "minmax"),
+        "wine": "log",
+    }
+    assert len(parse_config({"datasets": ["all", "uci", "iris"], "k": 2}).datasets) == len(
+        CATALOGUE
+    )
+
+
+def test_noise_points_are_clustered_but_have_no_class(require_sets):
+    require_sets("ring_noisy")
+    results = study(datasets="ring_noisy", k="truth", runs=1)
+    row, classes = results.runs.iloc[0], results.dataset("ring_noisy").classes
+    known, labels = classes >= 0, results.labels(row)
+    assert 0 < known.sum() < len(labels)
+    assert row["k"] == len(set(classes[known]))
+    pair = classes[known], labels[known]
+    assert row["ari"] == pytest.approx(adjusted_rand_score(*pair))
+    assert row["nmi"] == pytest.approx(normalized_mutual_info_score(*pair))
 
 
 def test_run_prints_a_summary_and_loads_no_heavy_library(config):

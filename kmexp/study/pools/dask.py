@@ -27,7 +27,7 @@ from kmexp.wording import option
 
 try:
     from distributed import Client, KilledWorker
-    from distributed.comm import get_address_host_port
+    from distributed.comm.addressing import get_address_host_port
 except ModuleNotFoundError as error:
     raise KmexpError(
         f"{option('scheduler')} needs Dask. Install it: pip install distributed"
