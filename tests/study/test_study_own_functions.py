@@ -104,6 +104,22 @@ def test_a_file_hides_no_module_and_may_import_a_package_beside_it():
     assert not list(Path().rglob("__pycache__"))
 
 
+@pytest.mark.parametrize("reference", ["lib.one:f", "lib.one.py:f"])
+def test_a_subfolder_needs_no_init_file(reference):
+    Path("lib").mkdir()
+    Path("lib/one.py").write_text("from . import two\nf = lambda *_: two.X", encoding="utf-8")
+    Path("lib/two.py").write_text("X = 2", encoding="utf-8")
+    assert set(kmexp.run_study(index_of(reference))["f"]) == {2}
+    assert "lib" not in sys.modules
+
+
+def test_a_module_keeps_its_own_name():
+    """Pickles, and Numba's cache, find a module again by that name."""
+    text = "import pickle\nf = lambda *_: pickle.dumps(g).count(b'named') + len(__name__)"
+    Path("named.py").write_text(f"def g(): pass\n{text}", encoding="utf-8")
+    assert set(kmexp.run_study(index_of("named:f"))["f"]) == {1 + len("named")}
+
+
 def test_processes_give_the_same_bytes(contents, monkeypatch):
     study = {**TABLE, **OWN, "indices": [*OWN["indices"], {"function": ball_hall, "name": "b"}]}
     threaded = contents(run_study(study, "threads", 1))

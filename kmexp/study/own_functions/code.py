@@ -3,8 +3,10 @@
 import hashlib
 import pickle
 import sys
+import threading
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -18,48 +20,59 @@ from kmexp.study.own_functions.entry import OwnFunction
 from kmexp.study.own_functions.failures import is_users_file, loading
 from kmexp.study.own_functions.modules import UserFiles
 
+# A user's function may keep global state, so the threads of a Dask worker take turns with it.
+_one_at_a_time = threading.RLock()
+
 
 class Code:
     """A user's function, with a checksum of its code and a way to make it in another process.
 
-    `rebuild` is None if the function cannot be pickled, and `function` is None until it is loaded.
+    `rebuild` is None if the function cannot be pickled. `files` are those beside the config that
+    it needs, and `function` is None until it is loaded.
     """
 
     def __init__(
         self,
-        name: str,
-        label: str,
+        own: OwnFunction,
         checksum: str,
         rebuild: Callable[[], Any] | None,
+        files: UserFiles | None = None,
         function: Any = None,
     ) -> None:
-        self.__name__ = name  # as the config gave it; the core's messages name a callable by it
-        self.label, self.checksum, self.rebuild, self.function = label, checksum, rebuild, function
+        self.__name__ = own.reference or own.name  # the core's messages name a callable by this
+        self.label, self.checksum, self.rebuild = own.label, checksum, rebuild
+        self._files, self._function = files, function
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __getstate__(self) -> dict[str, Any]:
         if self.rebuild is None:
             raise KmexpError(
                 f"The {self.label} cannot be pickled, so it cannot be sent to a cluster. Put it in "
                 'a file, and name it as "module:function".'
             )
-        return Code, (self.__name__, self.label, self.checksum, self.rebuild)
+        return vars(self) | {"_function": None}
 
     def __call__(self, *arguments: Any) -> Any:
         try:
-            return self.function(*arguments)
+            with self._running():
+                return self._function(*arguments)
         except SystemExit as error:  # it would end a worker, or the study without a word
             raise RuntimeError("it tried to exit").with_traceback(error.__traceback__) from None
 
     def loaded(self) -> "Code":
         """Import the function, unless this process has done so."""
-        if self.function is None and self.rebuild is not None:
-            with loading(self.label):
-                self.function = self.rebuild()
+        if self._function is None and self.rebuild is not None:
+            with loading(self.label), self._running():
+                self._function = self.rebuild()
         return self
 
     def as_index(self, name: str) -> Index:
         """The function as an index whose scores go under `name`."""
         return replace(Index.from_function(self.loaded()), name=name)
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        with _one_at_a_time, self._files.importable() if self._files else nullcontext():
+            yield
 
 
 def find_code(own: OwnFunction) -> Code:
@@ -67,23 +80,24 @@ def find_code(own: OwnFunction) -> Code:
     if own.reference is None:
         return _of_callable(own)
     module, _, attribute = own.reference.partition(":")
-    load: Callable[[str], ModuleType]
+    module = module.removesuffix(".py")
     with loading(own.label):
         if (files := UserFiles(own.origin, module)).texts:
-            checksum, load = files.checksum, files.load
+            rebuild = partial(_function_in, partial(import_module, module), attribute)
+            code = Code(own, files.checksum, rebuild, files)
         else:
-            checksum = _checksum(_installed(module, f"in {own.origin.absolute()} or installed"))
-            load = partial(_installed_with, checksum)
-    rebuild = partial(_function_in, load, module, attribute)
-    return Code(own.reference, own.label, checksum, rebuild).loaded()
+            checksum = _checksum(_installed(module, f"in {own.origin.resolve()} or installed"))
+            rebuild = partial(_function_in, partial(_installed_with, checksum, module), attribute)
+            code = Code(own, checksum, rebuild)
+    return code.loaded()
 
 
-def _function_in(load: Callable[[str], ModuleType], module: str, attribute: str) -> Any:
-    found: Any = load(module)
+def _function_in(load: Callable[[], ModuleType], attribute: str) -> Any:
+    found: Any = (module := load())
     for name in attribute.split("."):
         found = getattr(found, name, None)
     if not callable(found):
-        raise KmexpError(f"{module} has no function {attribute}")
+        raise KmexpError(f"{module.__name__} has no function {attribute}")
     return found
 
 
@@ -111,9 +125,9 @@ def _of_callable(own: OwnFunction) -> Code:
     try:
         pickled = _pickled_whole(own.origin)
     except Exception:  # it may hold a lock or an open file; it then runs here, and never resumes
-        return Code(own.name, own.label, uuid.uuid4().hex, None, own.origin)
+        return Code(own, uuid.uuid4().hex, None, function=own.origin)
     checksum = hashlib.sha256(pickled).hexdigest()
-    return Code(own.name, own.label, checksum, partial(pickle.loads, pickled), own.origin)
+    return Code(own, checksum, partial(pickle.loads, pickled), function=own.origin)
 
 
 def _pickled_whole(function: Any) -> bytes:

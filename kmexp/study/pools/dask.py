@@ -7,11 +7,10 @@ Python, so neither the scheduler nor a worker can trip over an import of kmexp.
 
 import logging
 import pickle
-import threading
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -40,8 +39,6 @@ _log = logging.getLogger(__name__)
 
 # On a worker, each study is unpacked once, and is dropped when Dask drops its parcel.
 _unpacked: WeakKeyDictionary[Callable[[], Work], Work] = WeakKeyDictionary()
-# A user's function may keep global state, so the threads of a worker take turns with it.
-_users_code = threading.Lock()
 
 
 def run_on_worker(parcel: Callable[[], Work], batch: bytes) -> bytes | str:
@@ -49,9 +46,8 @@ def run_on_worker(parcel: Callable[[], Work], batch: bytes) -> bytes | str:
     try:
         if parcel not in _unpacked:
             _unpacked[parcel] = parcel()
-        work = _unpacked[parcel]
-        with using(1), _users_code if work.code else nullcontext():
-            return pickle.dumps(work.run(pickle.loads(batch)))
+        with using(1):
+            return pickle.dumps(_unpacked[parcel].run(pickle.loads(batch)))
     except KmexpError as error:
         return str(error)
 
