@@ -1,3 +1,4 @@
+import re
 import signal
 import subprocess
 import sys
@@ -57,6 +58,16 @@ def test_a_folder_is_read_and_reported_without_running_its_code(cli, config, com
         assert (offsets**2).sum() == pytest.approx(row["sse"])
     assert cli("report", "out").exit_code == 0
     assert not Path("ran").exists()
+
+
+def test_the_manuals_example_runs():
+    page = (Path(__file__).parents[2] / "docs/config.md").read_text(encoding="utf-8")
+    code, config = re.findall(r"```\w+\n(.*?)```", page.partition("## Your own")[2], re.DOTALL)
+    Path("mine.py").write_text(code, encoding="utf-8")
+    Path("example.toml").write_text(f"{config}runs = 1", encoding="utf-8")
+    runs = kmexp.run_study("example.toml")
+    assert len(runs) == 20
+    assert (runs["ball_hall"] > 0).all()
 
 
 def test_restarts_are_an_axis_and_a_column_only_when_asked_for():

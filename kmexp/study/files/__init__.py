@@ -1,1 +1,1 @@
-"""A results folder, its journal and its manifest."""
+"""Writing a results folder so that nothing is lost, and recording what it holds."""

@@ -35,7 +35,7 @@ class Draft:
         return self._journal.fits
 
     def add(self, runs: Sequence[Run]) -> None:
-        """Append runs to runs.csv, and to centroids.csv and trace.csv if the config has them."""
+        """Append runs to runs.csv, and to the other CSV files that the config asks for."""
         self._journal.append(runs)
 
     def keep_points(self, datasets: dict[str, Dataset]) -> None:

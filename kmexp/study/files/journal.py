@@ -36,6 +36,7 @@ class Journal:
             self._write(tables.headers(), 0)
 
     def append(self, runs: Sequence[Run]) -> None:
+        """Write these runs to the files, and then their line to the log."""
         self._write(self._tables.lines(runs), self.fits + len(runs))
 
     def _write(self, text: dict[str, str], fits: int) -> None:

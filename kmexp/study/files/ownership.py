@@ -23,6 +23,7 @@ def own_files(folder: Path) -> set[str]:
 
 
 def list_own_files(folder: Path, names: Iterable[str]) -> None:
+    """Write the list of kmexp's own files, in the place of any earlier list."""
     write_text(folder / OWN_FILES, "".join(f"{name}\n" for name in sorted(names)))
 
 

@@ -27,10 +27,12 @@ class RunTables:
             self._columns[TRACE] = ["iteration", "sse", "cost"]
 
     def headers(self) -> dict[str, str]:
+        """The first line of each file."""
         keys = [*self._config.keys, "run"]
         return {name: ",".join(keys + columns) + "\n" for name, columns in self._columns.items()}
 
     def lines(self, runs: Iterable[Run]) -> dict[str, str]:
+        """The lines that these runs add to each file."""
         lines: dict[str, list[str]] = {name: [] for name in (RUNS, CENTROIDS, STARTS, TRACE)}
         for setting, its_runs in groupby(runs, attrgetter("setting")):
             shared = ",".join(escaped([str(getattr(setting, key)) for key in self._config.keys]))
