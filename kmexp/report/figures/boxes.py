@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.ticker import LogLocator, NullLocator
 
 from kmexp.core.engine.arrays import Floats
 from kmexp.report.figures.canvas import BAND, COLORS, add_legend, key, panels
@@ -47,8 +47,7 @@ def box_plots(
             ax.set_ylabel(f"{title} (log scale)")
             ax.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
             ax.yaxis.set_major_formatter("{x:g}")
-            ax.yaxis.set_minor_formatter(NullFormatter())
-            ax.tick_params(which="minor", left=False)
+            ax.yaxis.set_minor_locator(NullLocator())
     add_legend(figure, keys)
     return figure
 

@@ -16,33 +16,25 @@ from kmexp.report.figures.scatter import Marked, marked_runs
 
 # Steps of the golden ratio spread the sites evenly, with no two on one axis.
 _SITES = 0.06 + 0.9 * (np.arange(1, 11)[:, None] * [0.0917, 0.618] % 1)
-_STEPS = np.linspace(0.001, 1, 250)
+_STEPS = np.linspace(0.001, 1, 200)
 _BANDS = 10
 _OUTLIER: dict[str, Any] = {"marker": "s", "markersize": 6, "mfc": "none", "mew": 0.8}
 
 
 def voronoi(distances: Mapping[str, Callable[[Floats, Floats], Floats]]) -> Figure:
     """Draw a panel for each metric, which is given as the function that measures all pairs."""
-    figure, axes = panels(len(distances), 4, (2.3, 2.3), left=0.5, top=0.3, bottom=1.0)
+    figure, axes = panels(len(distances), 4, (2.3, 2.3), left=0.3, top=0.3, bottom=0.35)
     x, y = np.meshgrid(_STEPS, _STEPS)
     for ax, (name, pairwise) in zip(axes, distances.items(), strict=True):
         to_sites = pairwise(np.column_stack([x.ravel(), y.ravel()]), _SITES).T.reshape(-1, *x.shape)
         nearest = to_sites.min(axis=0)
         # Canberra soars along the axes, and would leave no shades for the rest.
-        top = np.ceil(np.quantile(nearest, 0.97) * 10) / 10
-        bands = np.linspace(0, top, _BANDS + 1)
-        shades = ax.contourf(x, y, nearest, bands, cmap="GnBu", extend="max")
+        bands = np.linspace(0, np.quantile(nearest, 0.97), _BANDS + 1)
+        ax.contourf(x, y, nearest, bands, cmap="GnBu", extend="max")
         ax.add_collection(LineCollection(_borders(to_sites), colors="black", linewidths=0.6))
         ax.plot(*_SITES.T, "o", color=COLORS[5], markersize=5, mec="black", mew=0.6)
-        ax.set(title=name, xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
+        ax.set(title=name, xticks=[0, 1], yticks=[0, 1])
         ax.spines[:].set_visible(True)
-        figure.colorbar(
-            shades,
-            cax=ax.inset_axes((0, -0.2, 1, 0.05)),
-            orientation="horizontal",
-            ticks=[0, top / 2, top],
-            label="distance to the nearest site",
-        )
     border_key = key("black", "", linestyle="-", linewidth=0.8)
     add_legend(figure, {"site": key(COLORS[5], "o", mec="black"), "border of a cell": border_key})
     return figure
@@ -50,8 +42,7 @@ def voronoi(distances: Mapping[str, Callable[[Floats, Floats], Floats]]) -> Figu
 
 def _borders(to_sites: Floats) -> list[Any]:
     """Trace each site's cell. `Axes.contour` would take longer than the rest of the figure."""
-    nearest, second = np.partition(to_sites, 1, axis=0)[:2]
-    leads = np.where(to_sites == nearest, second, nearest) - to_sites
+    leads = (np.delete(to_sites, site, 0).min(axis=0) - own for site, own in enumerate(to_sites))
     return [line for lead in leads for line in contour_generator(_STEPS, _STEPS, lead).lines(0)]
 
 
