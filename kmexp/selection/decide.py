@@ -46,7 +46,9 @@ def decide(views: Sequence[View], ks: Sequence[int] | None, seed: int) -> Decisi
 def _verdict(best: Trial) -> str:
     if cuts_across_parts(best.view.points, best.labels, best.elbow):
         return NOT_ROUND
-    return GROUPS if best.valleys > 0 and best.merit > _LEAST_MERIT else NO_GROUPS
+    by_chance = best.k**2 / (2 * len(best.labels))  # many tiny clusters always have some gaps
+    has_valleys = best.valleys * max(best.elbow, 1) > by_chance
+    return GROUPS if has_valleys and best.merit > _LEAST_MERIT else NO_GROUPS
 
 
 def _plainest(searches: Sequence[Search], chosen: Trial) -> Search:

@@ -36,10 +36,7 @@ def views_of(
     rng = np.random.RandomState([seed, 0, 1])
     sample = values[rows].astype(np.float64)
     numbers = sample[:, : len(unscaled.columns)]
-    ordered = np.sort(numbers, axis=0)
-    steps, levels = _steps_and_levels(ordered)
-    unrounded = sample.copy()
-    unrounded[:, : len(steps)] += rng.uniform(-0.5, 0.5, numbers.shape) * steps
+    unrounded = np.hstack([_unrounded(numbers, rng), sample[:, numbers.shape[1] :]])
     tame = tame_rows(sample, unscaled, metric)
     shortfalls = _shortfalls(numbers[tame])
     with np.errstate(over="ignore"):
@@ -50,11 +47,15 @@ def views_of(
         if name == "log":
             kept = tame_rows(sample, unscaled.scaled_for(sample, name, knees), metric)
         preparation = unscaled.scaled_for(sample[kept], name, knees)
-        points = _on_main_axes(metric.embed(preparation.apply(unrounded[kept])), rng)
-        return View(preparation, rows[kept], points, ratio, handicap)
+        points = preparation.apply(unrounded[kept])
+        if metric.profile:  # ranks are whole numbers too
+            points = _unrounded(metric.embed(points), rng)
+        return View(preparation, rows[kept], _on_main_axes(points, rng), ratio, handicap)
 
     if scale != "auto" or metric.profile:
         return [view("none" if scale == "auto" else scale)]
+    ordered = np.sort(numbers, axis=0)
+    levels = 1 + (np.diff(ordered, axis=0) > 0).sum(axis=0)
     names = ["none", "standard"] if ratio <= ALIKE else ["standard", "none"]
     # Scaling to ranges would give a flag or a code the most weight, and so make it the groups.
     if (levels[levels > 1] > _FEW_LEVELS).all():
@@ -84,15 +85,13 @@ def depends_on_origin(metric: Metric) -> bool:
     return metric.profile is not None or metric.name == "canberra"
 
 
-def _steps_and_levels(ordered: Floats) -> tuple[Floats, Ints]:
-    """The median step between each sorted column's values, and how many values it has.
-
-    The step is what the column is rounded to. The gaps between whole numbers are no valleys.
-    """
+def _unrounded(values: Floats, rng: np.random.RandomState) -> Floats:
+    """Spread each value over its column's median step, so that rounding leaves no valleys."""
+    ordered = np.sort(values, axis=0)
     gaps = np.sort(np.diff(ordered, axis=0, prepend=ordered[:1]), axis=0)
-    levels = 1 + (gaps > 0).sum(axis=0)
-    middle = np.minimum(len(gaps) - 1, len(gaps) - levels + levels // 2)
-    return gaps[middle, np.arange(len(levels))], levels
+    middle = len(gaps) - 1 - (gaps > 0).sum(axis=0) // 2
+    steps = gaps[middle, np.arange(values.shape[1])]
+    return np.asarray(values + rng.uniform(-0.5, 0.5, values.shape) * steps)
 
 
 def _shortfalls(values: Floats) -> Floats:
