@@ -14,8 +14,9 @@ from kmexp.data.catalogue.sets import CATALOGUE, load
 from kmexp.data.scaling import scaling_for
 
 FAIR = 0.65  # the least ceiling of a set that k-means can solve
-SEEDS = range(1000, 1015)  # the rule was shaped on seeds below 1,000, and never on these
+SEEDS = range(2000, 2015)  # the rule was shaped on lower seeds, and never on these
 _PLAIN_ROWS = 5000  # the plain fit gets a sample, since it would take hours on every row
+_PLAIN_RESTARTS = 5  # with one start, it often misses the true k by bad luck alone
 
 
 class Outcome(NamedTuple):
@@ -60,7 +61,7 @@ def _outcomes(sets):
             continue
         ours = kmexp.fit(points)
         some = np.random.RandomState(0).permutation(len(points))[:_PLAIN_ROWS]
-        plain = plain_fit(points[some], max(10, true_k + 5))
+        plain = plain_fit(points[some], max(10, true_k + 5), _PLAIN_RESTARTS)
         answer = ours.k, _ari(classes, ours.labels), ours.verdict
         plain_answer = len(np.unique(plain)), _ari(classes[some], plain)
         found.append(Outcome(name, true_k, ceiling, *answer, *plain_answer))
