@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 import pytest
+from click.testing import CliRunner
 
 from kmexp.cli import main
 
@@ -49,3 +50,11 @@ def test_the_api_example_runs(tmp_path, monkeypatch):
     assert sorted(names["result"].centers[:, 0].round()) == [10, 20, 30]
     assert len(names["runs"]) == 800
     assert not list(tmp_path.iterdir())
+
+
+def test_the_readme_shows_what_fit_prints(tmp_path, require_sets):
+    require_sets("wine")
+    page = (ROOT / "README.md").read_text(encoding="utf-8")
+    shown = re.search(r"\$ kmexp fit wine\n(.*?)…", page, re.DOTALL)[1]
+    printed = CliRunner().invoke(main, ["fit", "wine", "--out", str(tmp_path)]).stdout
+    assert " ".join(printed.split()).startswith(" ".join(shown.split()))
