@@ -33,7 +33,8 @@ def for_kernels(rows: ArrayLike) -> Points:
     """
     rows = np.asarray(rows)
     stays = rows.dtype == np.float32 and rows.shape[-1] >= _FEWEST_FLOAT32_FEATURES
-    return np.require(rows, np.float32 if stays else np.float64, ["C", "A", "W"])
+    rows = np.asarray(rows, np.float32 if stays else np.float64, order="C")
+    return rows if rows.flags.behaved else rows.copy()
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kmexp.core.engine.arrays import Floats, Ints, Points
+from kmexp.core.engine.arrays import Floats, Ints, Points, for_kernels
 from kmexp.core.engine.compiling import inlined, kernel
 from kmexp.core.engine.threads import ranges, spread
 from kmexp.core.engine.vectors import (
@@ -57,7 +57,7 @@ def nearest_by_brute_force(formula: int, points: Points, centers: Floats) -> tup
 
     def run(task: tuple[int, int]) -> None:
         rows = slice(*task)
-        some = np.require(points[rows], np.float64, ["C", "A", "W"])
+        some = for_kernels(np.asarray(points[rows], np.float64))
         labels[rows], distances[rows], _ = nearest_centers(
             formula, as_blocks(some), len(some), centers
         )

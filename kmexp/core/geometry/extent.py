@@ -35,7 +35,8 @@ def extent_of(points: Points) -> Extent:
     """Return the extent of points of shape (rows, features), of which there is at least one."""
 
     def scan(task: tuple[int, int]) -> tuple[Floats, Floats, float]:
-        low, high = points[0].astype(np.float64), points[0].astype(np.float64)
+        low = points[0].astype(np.float64)
+        high = low.copy()
         return low, high, _scan(points[slice(*task)], low, high)
 
     (low, high, smallest), *others = spread(scan, ranges(len(points), 4 * points.shape[1]))

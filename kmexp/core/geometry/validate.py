@@ -1,6 +1,7 @@
 """Turning what callers pass into the arrays and numbers that the kernels take."""
 
 import math
+import sys
 from collections.abc import Hashable
 from typing import Any
 
@@ -38,7 +39,7 @@ def as_compact_points(values: ArrayLike, what: str = "points") -> tuple[Points, 
     points = for_kernels(points)
     extent = extent_of(points)
     # Below this bound no sum of squared distances can overflow.
-    bound = math.sqrt(np.finfo(float).max / points.size) / 8
+    bound = math.sqrt(sys.float_info.max / points.size) / 8
     if extent.largest > bound:
         row, column = np.argwhere(~(np.abs(points, dtype=float) <= bound))[0]
         value = points[row, column]

@@ -153,10 +153,8 @@ def _assign_block(
     highs, growth, count = broadcast(np.inf), 0.0, 0
     while True:
         start, count = count, _list_doubts(bounds, block, growth, work.listed, count)
-        if count == start:
-            break
         highs = minimum(highs, screen(points, block, bounds.rounded_aims, work, start, count))
-        if start:
+        if start or count == bounds.aims.shape[0]:
             break
         growth = greatest(where(real, square_root(highs) - load(bounds.reaches, (first,)), 0.0))
     labels, highs = settle(formula, membership.points, first, bounds.aims, work, count, highs)
