@@ -19,7 +19,7 @@ _FEWEST_FLOAT32_FEATURES = 32  # with fewer, a copy is not worth compiling each 
 
 
 def aligned_zeros(*shape: int) -> Floats:
-    """Zeros that start on a cache line: a vector that straddles two lines loads at half speed."""
+    """Return zeros that start on a cache line, since a vector on two lines loads at half speed."""
     size = math.prod(shape)
     buffer = np.zeros(size + _CACHE_LINE)
     skip = -(ctypes.addressof(ctypes.c_char.from_buffer(buffer.data)) // 8) % _CACHE_LINE

@@ -72,7 +72,7 @@ def kernel(function: Function) -> Function:
 
 
 def brief_kernel(function: Function) -> Function:
-    """A kernel that keeps the GIL, which would take longer to win back than the call takes."""
+    """Compile a kernel that keeps the GIL, which would take longer to win back than the call."""
     return _cached(function, nogil=False)
 
 

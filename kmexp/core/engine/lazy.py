@@ -7,7 +7,7 @@ Value = TypeVar("Value")
 
 
 class lazy(Generic[Value]):
-    """Python 3.11's `cached_property` has one lock for all instances, so threads would queue."""
+    """A `functools.cached_property` without Python 3.11's one lock for all instances."""
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:
         self._compute = compute

@@ -14,6 +14,8 @@ from numba.core.compiler import Compiler
 
 
 class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """The code of a function that Python calls. It is optimised once, with its helpers inlined."""
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
@@ -27,6 +29,8 @@ class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
 
 
 class _HelperLibrary(_KernelLibrary):
+    """The code of a function that only kernels call."""
+
     def _optimize_final_module(self) -> None:
         """Keep a copy for kernels to inline, and leave nothing to make machine code of."""
         self._shared_module = self._final_module.clone()

@@ -1,4 +1,4 @@
-"""Dot products of 16-bit integers, which processors compute four times as fast as those of floats.
+"""Dot products of 16-bit integers, which processors compute four times as fast as float64 ones.
 
 The integers are kept in pairs, as one int32 each, in an array of shape (blocks, pairs, lanes). One
 instruction then multiplies a pair of features for all 16 lanes of a block. Nothing is rounded.
@@ -15,6 +15,7 @@ from kmexp.core.engine.vectors import WIDTH, address_of, call_llvm, emit_prefetc
 
 # So many rows meet a block at once. Their sums just fit the 16 registers of AVX2.
 ROWS_AT_ONCE = 6
+_PAIRS_AHEAD = 64  # of prefetching
 
 _INT16, _INT32, _INT64 = map(ir.IntType, (16, 32, 64))
 _PAIRS = ir.VectorType(_INT32, WIDTH)
@@ -56,7 +57,9 @@ def _dot_products(
         block_start = builder.bitcast(address(0, values[1], zero, zero), _PAIRS.as_pointer())
         with cgutils.for_range(builder, values[5]) as loop:
             lanes = builder.load(builder.gep(block_start, [loop.index]), align=4)
-            emit_prefetch(builder, builder.gep(block_start, [builder.add(loop.index, _INT64(64))]))
+            emit_prefetch(
+                builder, builder.gep(block_start, [builder.add(loop.index, _INT64(_PAIRS_AHEAD))])
+            )
             for start, running in zip(starts, sums, strict=True):
                 pair = builder.load(builder.gep(start, [loop.index]))
                 products = _multiply_pairs(builder, lanes, _repeat(builder, pair))

@@ -25,7 +25,7 @@ def call_users(function: Callable[..., Any], what: str, *arguments: object) -> A
 
 
 def _read_only(argument: object) -> object:
-    """Other fits share these arrays, so a write to one would change their results."""
+    """Make an array read-only. Other fits share it, so a write would change their results."""
     if isinstance(argument, np.ndarray):
         argument = argument.view()
         argument.flags.writeable = False

@@ -49,6 +49,7 @@ def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
 
 
 def call_llvm(builder: Any, name: str, returns: Any, *values: Any) -> Any:
+    """Emit a call to the function of LLVM's that has this name."""
     kind = ir.FunctionType(returns, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
@@ -76,7 +77,7 @@ def _flags(builder: Any, mask: Any) -> Any:
 
 
 def _lowering(build: Callable[..., Any]) -> Callable[..., Any]:
-    """Numba's form of `build(builder, *vectors)`."""
+    """Turn `build(builder, *vectors)` into the form in which Numba takes an implementation."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pairs = zip(values, signature.args, strict=True)
@@ -92,7 +93,7 @@ def _define_operator(function: Any, build: Callable[..., Any], returns: Any) -> 
 
 
 def _loose(build: Callable[..., Any]) -> Callable[..., Any]:
-    """A loose product that feeds a loose sum may be fused with it, and so be rounded once."""
+    """Let LLVM fuse this operation with another loose one, so that the two are rounded once."""
     return lambda builder, a, b: build(builder, a, b, flags=["contract"])
 
 
@@ -138,7 +139,7 @@ fused_multiply_add = intrinsic(lambda _, a, b, c: (_LANES(a, b, c), _lowering(_l
 
 
 def _where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
-    """`chosen` in the lanes of `mask`, and `other` in the rest."""
+    """Take `chosen` in the lanes of `mask`, and `other` in the rest."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         a, b = (_as_vector(context, builder, values[i], signature.args[i]) for i in (1, 2))
@@ -234,7 +235,7 @@ def emit_prefetch(builder: Any, address: Any) -> None:
 
 
 def _look_up(_: Any, table: Any, places: Any) -> Any:
-    """`table[place]` for the place in each lane."""
+    """Read `table[place]` for the place in each lane."""
 
     def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
         start = context.make_array(table)(context, builder, values[0]).data
@@ -248,7 +249,7 @@ def _look_up(_: Any, table: Any, places: Any) -> Any:
 
 
 def _lane(_: Any, lanes: Any, number: Any) -> Any:
-    """The float in one lane."""
+    """Return the float in one lane."""
 
     def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
         return builder.extract_element(*values)
@@ -264,7 +265,7 @@ def _integer_function(build: Callable[..., Any]) -> Any:
 
 
 def _first_lanes(builder: Any, count: Any) -> Any:
-    """The mask of the first `count` lanes. The count may lie outside 0 to 16."""
+    """Return the mask of the first `count` lanes. The count may lie outside 0 to 16."""
     for sign, bound in ("<", _INT64(WIDTH)), (">", _INT64(0)):
         count = builder.select(builder.icmp_signed(sign, count, bound), count, bound)
     return builder.sub(builder.shl(_INT64(1), count), _INT64(1))

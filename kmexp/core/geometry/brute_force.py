@@ -26,13 +26,18 @@ _COPYING_COST = 16  # putting a point into a block takes about as long as this m
 
 
 class Nearest(NamedTuple):
+    """Each point's nearest center and its distances to the nearest two, all of shape (rows,)."""
+
     labels: Ints  # the lowest number on a tie
     distances: Floats
     runners_up: Floats  # the distance to the second nearest center
 
 
 def distance_table(formula: int, points: Floats, blocks: Floats, count: int) -> Floats:
-    """The distance from each of `points` to each of the first `count` points in `blocks`."""
+    """Return the distance from each of `points` to each of the first `count` in `blocks`.
+
+    The table has shape (len(points), count).
+    """
     table = np.empty((len(points), len(blocks) * WIDTH))
     tasks = ranges(len(blocks), points.size * WIDTH)
     spread(lambda task: _fill_table(formula, points, blocks, table, *task), tasks)
@@ -40,7 +45,7 @@ def distance_table(formula: int, points: Floats, blocks: Floats, count: int) -> 
 
 
 def nearest_centers(formula: int, blocks: Floats, count: int, centers: Floats) -> Nearest:
-    """The nearest center of each of the first `count` points in `blocks`."""
+    """Find the nearest two centers for each of the first `count` points in `blocks`."""
     found = np.empty((3, len(blocks) * WIDTH))
     tasks = ranges(len(blocks), centers.size * WIDTH)
     spread(lambda task: _fill_nearest(formula, blocks, centers, found, *task), tasks)
@@ -67,7 +72,10 @@ def nearest_by_brute_force(formula: int, points: Points, centers: Floats) -> tup
 
 
 def to_own_center(formula: int, points: Points, labels: Ints | Floats, centers: Floats) -> Floats:
-    """Two rows: each point's reduced distance, and its distance, to the center of its label."""
+    """Measure how far each point is from the center that its label names.
+
+    The result has shape (2, rows). It holds the reduced distances, and then the distances.
+    """
     found, labels = np.empty((2, len(points))), labels.astype(np.float64, copy=False)
     tasks = ranges(len(points), 2 * max(WIDTH, points.shape[1]))
     spread(lambda task: _fill_own(formula, points, labels, centers, found, *task), tasks)
@@ -88,7 +96,7 @@ def _fill_table(
 def nearest_in_block(
     formula: int, centers: Floats, blocks: Floats, block: int
 ) -> tuple[Lanes, Lanes, Lanes]:
-    """The fields of `Nearest`, for one block."""
+    """Return the nearest center, its distance and the second least distance for a block."""
     labels, best, second = broadcast(0.0), broadcast(np.inf), broadcast(np.inf)
     for center in range(centers.shape[0]):
         distances = finish(formula, to_block(formula, centers, center, blocks, block))

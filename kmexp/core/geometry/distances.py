@@ -41,6 +41,7 @@ _UNDERFLOW = 1e-155  # a shorter step can vanish when it is squared
 
 @inlined
 def term(formula: int, a: Lanes, b: Lanes) -> Lanes:
+    """Return what one feature, with the values `a` and `b`, contributes to a reduced distance."""
     gap = a - b
     if formula <= ANGULAR:
         return gap * gap
@@ -52,11 +53,13 @@ def term(formula: int, a: Lanes, b: Lanes) -> Lanes:
 
 @inlined
 def combine(formula: int, reduced: Lanes, terms: Lanes) -> Lanes:
+    """Take one more feature's terms into reduced distances."""
     return maximum(reduced, terms) if formula == CHEBYSHEV else reduced + terms
 
 
 @inlined
 def finish(formula: int, reduced: Lanes) -> Lanes:
+    """Turn reduced distances into distances."""
     if formula == EUCLIDEAN:
         return square_root(reduced)
     return reduced * 0.5 if formula == ANGULAR else reduced
@@ -64,7 +67,10 @@ def finish(formula: int, reduced: Lanes) -> Lanes:
 
 @inlined
 def to_block(formula: int, points: Floats, row: int, blocks: Floats, block: int) -> Lanes:
-    """Reduced distances from one point to the 16 of a block, summed in the order of features."""
+    """Return the reduced distances from one point to the 16 of a block.
+
+    The terms are combined in the order of the features. This is the brute force that decides ties.
+    """
     reduced = broadcast(0.0)
     for feature in range(points.shape[1]):
         terms = term(formula, broadcast(points[row, feature]), load(blocks, (block, feature, 0)))
@@ -87,7 +93,7 @@ def prefetch_rows(points: Points, first: int, mask: int) -> None:
 def from_rows(
     formula: int, points: Points, first: int, mask: int, centers: Floats, labels: Lanes
 ) -> Lanes:
-    """Reduced distances from rows `first` + lane to the centers that `labels` name.
+    """Return the reduced distances from the rows `first` + lane to the centers in `labels`.
 
     Lanes outside `mask` are infinite. The rest may differ from `to_block` in their last digits.
     """
@@ -112,7 +118,10 @@ def from_rows(
 def _four_pairs(
     formula: int, points: Points, first: int, centers: Floats, labels: Lanes, lanes: tuple[int, ...]
 ) -> tuple[Lanes, ...]:
-    """Their terms, combined as far as one value for each of 16 interleaved sets of features."""
+    """Measure the rows of four lanes against their centers, 16 features at a time.
+
+    Each pair gives a vector of partial results, which `_across` turns into its reduced distance.
+    """
 
     def add(reduced: Lanes, lane: int, feature: int, mask: int) -> Lanes:
         here = load(points, (first + lane, feature), mask)
@@ -134,6 +143,7 @@ def _four_pairs(
 
 @inlined
 def _across(formula: int, reduced: Lanes) -> float:
+    """Combine the 16 lanes of a vector into one reduced distance."""
     result: float = greatest(reduced) if formula == CHEBYSHEV else total(reduced)
     return result
 
@@ -153,12 +163,12 @@ def step_to(formula: int, centers: Floats, old: Floats, center: int) -> float:
 
 @inlined
 def nearest_term(formula: int, low: Lanes, high: Lanes, lows: Lanes, highs: Lanes) -> Lanes:
-    """The least term between a value in [low, high] and one in [lows, highs]."""
+    """Return the least term between a value in [low, high] and one in [lows, highs]."""
     theirs = minimum(maximum(low, lows), highs)
     return term(formula, minimum(maximum(theirs, low), high), theirs)
 
 
 @inlined
 def farthest_term(formula: int, low: Lanes, high: Lanes, lows: Lanes, highs: Lanes) -> Lanes:
-    """The greatest term between a value in [low, high] and one in [lows, highs]."""
+    """Return the greatest term between a value in [low, high] and one in [lows, highs]."""
     return maximum(term(formula, low, highs), term(formula, high, lows))

@@ -25,6 +25,8 @@ _ROWS_AT_ONCE = 8  # few enough to stay in the cache while each group of feature
 
 
 class Extent(NamedTuple):
+    """The range of each feature, and the range of the magnitudes of all values."""
+
     low: Floats  # of each feature
     high: Floats
     largest: float  # magnitude; infinite if any value is not finite
@@ -47,6 +49,7 @@ def extent_of(points: Points) -> Extent:
 
 @kernel
 def _scan(points: Points, low: Floats, high: Floats) -> float:
+    """Widen `low` and `high` to hold the points, and return the least magnitude above zero."""
     rows, features = points.shape
     smallest = broadcast(np.inf)
     for start in range(0, rows, _ROWS_AT_ONCE):

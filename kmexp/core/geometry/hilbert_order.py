@@ -19,7 +19,10 @@ _CROWD = 512  # this many rows in one cell get a curve of their own
 
 
 def hilbert_order(points: Floats, extent: Extent, unit_free: bool) -> Ints:
-    """The rows along the curve. With `unit_free`, narrow features count as much as wide ones."""
+    """Return the numbers of the rows, in the order in which the curve meets them.
+
+    With `unit_free`, narrow features count as much as wide ones.
+    """
     spans = extent.high - extent.low
     widest = spans.max()
     features = np.argsort(-spans, kind="stable")[:_MOST_FEATURES]
@@ -45,7 +48,7 @@ def hilbert_order(points: Floats, extent: Extent, unit_free: bool) -> Ints:
 
 @cache
 def _hilbert_table(features: int) -> NDArray[np.uint16]:
-    """Each cell's place on the curve, by the method of Skilling (2004)."""
+    """Tabulate each cell's place on the curve, by the method of Skilling (2004)."""
     bits = _TABLE_BITS // features
     axes = np.indices((1 << bits,) * features, np.uint16).reshape(features, -1)
     for bit in range(bits - 1, 0, -1):
@@ -74,7 +77,7 @@ def _fill_keys(
     bits: int,
     keys: Ints,
 ) -> None:
-    """Each key holds a coarse cell, the fine cell within it, and the row."""
+    """Give each row a sort key: its coarse cell, the fine cell within that, and its number."""
     for row in range(points.shape[0]):
         coarse = fine = 0
         for axis in range(features.shape[0]):

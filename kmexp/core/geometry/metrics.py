@@ -38,6 +38,7 @@ class NoDirection(KmexpError):
         return self.at(f"row {self.row} (counted from 0)")
 
     def at(self, place: str) -> str:
+        """Word the error for a row that `place` names, such as "line 4"."""
         return (
             f"The {self.metric} distance is undefined for {place}: its values are all "
             f"{'0' if self.metric == 'cosine' else 'the same'}. Drop it or use another metric."
@@ -46,6 +47,8 @@ class NoDirection(KmexpError):
 
 @dataclass(frozen=True)
 class Metric:
+    """A distance between points, with the way in which it prepares points and centers."""
+
     name: str
     formula: int
     default_center: str = "mean"
@@ -60,7 +63,10 @@ class Metric:
         return self.formula in (distances.EUCLIDEAN, distances.ANGULAR)
 
     def embed(self, points: Rows) -> Rows | Floats:
-        """The points as they are clustered: rows of unit length if the metric has a profile."""
+        """Return points, of shape (rows, features), as they are clustered.
+
+        The similarity metrics make rows of unit length. The others leave the points as they are.
+        """
         if self.profile is None:
             return points
         rows = unit_length(self.profile(self.prepare(points)))
@@ -69,7 +75,10 @@ class Metric:
         return rows
 
     def aim(self, centers: Floats) -> Floats:
-        """What embedded points are compared with to find their distances to these centers."""
+        """Return centers, of shape (k, features), as embedded points are compared with them.
+
+        A mean of unit rows is shorter than they are, so the similarity metrics normalise it again.
+        """
         if self.profile is None:
             return centers
         rows = unit_length(self.profile(centers))
@@ -90,7 +99,10 @@ class Metric:
         return Assigned(*nearest_by_brute_force(self.formula, rows, aims))
 
     def pairwise(self, a: Floats, b: Floats) -> Floats:
-        """The distance between each row of `a` and each of `b`: embedded points, or centers."""
+        """Return the distance between each row of `a` and each of `b`, as a table.
+
+        Both have shape (rows, features), and hold embedded points or centers.
+        """
         a, b = (self.aim(np.array(rows, np.float64, order="C")) for rows in (a, b))
         if len(a) > len(b):
             return distance_table(self.formula, b, as_blocks(a), len(a)).T
@@ -112,6 +124,7 @@ METRICS = {
 
 
 def metric_named(name: str) -> Metric:
+    """Return the metric with this name, or raise an error that suggests one."""
     if not isinstance(name, str) or name not in METRICS:
         raise unknown_name("metric", name, METRICS)
     return METRICS[name]

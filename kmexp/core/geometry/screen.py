@@ -40,6 +40,7 @@ SPEED_UP = 8  # roughly, over measuring the same distances in float64
 _RADIUS = 32_767.0  # the length of a direction before it is rounded
 _TINY_SQUARE = 1e-300  # squares below this may have lost digits
 _ORIGIN_SAMPLE = 63
+_ROWS_AHEAD = 4  # of prefetching
 
 
 class Rounded(NamedTuple):
@@ -62,7 +63,7 @@ def new_workspace(k: int, features: int) -> Workspace:
     """Return a workspace for k centers."""
     places = k + ROWS_AT_ONCE
     lows, block = aligned_zeros(places, WIDTH), aligned_zeros(1, features, WIDTH)
-    return Workspace(np.zeros(places + WIDTH, np.intp), lows, block)
+    return Workspace(np.zeros(places, np.intp), lows, block)
 
 
 def origin_among(points: Points) -> Floats:
@@ -101,7 +102,7 @@ def round_row(points: Points, row: int, rounded: Rounded, block: int, lane: int)
     while first < features:
         mask = first_lanes(features - first)
         offsets = load(points, (row, first), mask) - load(origin, (first,), mask)
-        prefetch(points, (row + 4, first))
+        prefetch(points, (row + _ROWS_AHEAD, first))
         squares = loose_add(squares, offsets * offsets)
         first += WIDTH
     length = lengths[block * directions.shape[2] + lane] = math.sqrt(total(squares))
@@ -123,24 +124,22 @@ def screen(
     """
     listed, lows, _ = work
     features = points.origin.shape[0]
-    place = start
+    place, pairs = start, (features + 1) >> 1
     while place < end:
-        directions = points.directions, centers.directions
-        dot_products(directions[0], block, directions[1], listed, place, (features + 1) >> 1, lows)
+        dot_products(points.directions, block, centers.directions, listed, place, pairs, lows)
         place += ROWS_AT_ONCE
 
     # Rounding moves each feature of a direction by 1/2 at most, and so a dot product by this much.
     blur = _RADIUS * math.sqrt(features) + features / 4
     lengths, highs = load(points.lengths, (block * WIDTH,)), broadcast(np.inf)
     squares, scales = lengths * lengths, lengths * (2 / _RADIUS**2)
-    while start < end:
-        length = centers.lengths[listed[start]]
+    for place in range(start, end):
+        length = centers.lengths[listed[place]]
         scale, both = scales * length, squares + length * length
-        middles = loose_add(both, scale * -1.0 * load(lows, (start, 0)))
+        middles = loose_add(both, scale * -1.0 * load(lows, (place, 0)))
         errors = loose_add(scale * blur, loose_add(both * (SLACK - 1), 4 * WIDTH * _TINY_SQUARE))
-        store(lows, (start, 0), middles - errors)
+        store(lows, (place, 0), middles - errors)
         highs = minimum(highs, middles + errors)
-        start += 1
     return highs
 
 

@@ -16,7 +16,7 @@ from kmexp.core.geometry.tree import Tree, as_blocks, tree_over
 from kmexp.core.geometry.validate import as_compact_points, require_measurable
 from kmexp.errors import KmexpError
 
-# With more features than this, the triangle inequality assigns points faster than boxes do.
+# With more features than this, boxes rule out too little to be worth sorting the points for.
 MOST_BOXED_FEATURES = 10
 
 # Rows that share a profile differ in their last digits once normalised, but count as one point.
@@ -24,10 +24,10 @@ _PROFILE_RESOLUTION = 2.0**-32
 
 
 class Space:
-    """Safe to share between threads. The caller's array is never written to.
+    """Checked points under a metric. `points` has shape (rows, features), and is never written to.
 
-    Fits work on `arranged` points. A *position* is a place among those, and a *row* is a place
-    among the caller's.
+    A space is safe to share between threads. Fits work on the `arranged` points. A *position* is a
+    place among those, and a *row* is a place among the caller's.
     """
 
     def __init__(self, points: ArrayLike, metric: str) -> None:
@@ -81,37 +81,40 @@ class Space:
 
     @lazy
     def blocks(self) -> Floats:
+        """The arranged points in blocks of 16."""
         return as_blocks(self.arranged)
 
     @lazy
     def tree(self) -> Tree:
+        """The tree of boxes over the blocks."""
         return tree_over(self.blocks)
 
     @lazy
     def rounders(self) -> Floats:
+        """The numbers that cut these points into limbs, for exact sums."""
         return rounders_for(self.extent, self.size)
 
     @lazy
     def rankings(self) -> tuple[Ints, Ints]:
-        """For medians: [feature, rank] gives a position, and [position, feature] gives its rank."""
+        """For medians, the position at [feature, rank], and the rank at [position, feature]."""
         by_rank = np.ascontiguousarray(self.arranged.T).argsort(axis=1)
         ranks = np.empty_like(by_rank)
         np.put_along_axis(ranks, by_rank, np.arange(self.size), axis=1)
         return by_rank, np.ascontiguousarray(ranks.T)
 
     def nearest(self, centers: Floats) -> Nearest:
-        """The nearest of these centers to each position, by brute force."""
+        """Find the nearest two of these centers for each position, by brute force."""
         aims = self.metric.aim(centers)
         return nearest_centers(self.metric.formula, self.blocks, self.size, aims)
 
     def by_row(self, labels: Floats | Ints) -> Ints:
-        """The labels of the positions, in the caller's order."""
+        """Put labels that are in the order of the positions into the order of the rows."""
         by_row = np.empty(self.size, np.intp)
         by_row[self.rows] = labels.astype(np.intp)
         return by_row
 
     def first_distinct(self, rows: Ints, count: int) -> list[int]:
-        """The first `count` of these rows that hold different points, or as many as there are."""
+        """Return the first `count` of these rows that hold different points, or all that do."""
         found: dict[bytes, int] = {}
         start = 0
         while len(found) < count and start < len(rows):
@@ -127,7 +130,7 @@ class Space:
         return list(found.values())[:count]
 
     def distinct(self, most: int) -> int:
-        """How many different points there are, counting no further than `most`."""
+        """Count the different points, but no further than `most`."""
         known = self._known_distinct
         # Sorted tables begin with runs of equal rows, so try a spread of rows first.
         for step in self.size // (4 * most) + 1, 1:
@@ -137,6 +140,7 @@ class Space:
         return min(known, most)
 
     def require_distinct(self, k: int) -> None:
+        """Refuse a k that exceeds the number of different points."""
         if (distinct := self.distinct(k)) == k:
             return
         verb, noun = ("is", "point") if distinct == 1 else ("are", "points")

@@ -13,7 +13,7 @@ LOW, HIGH = 0, 1
 
 
 class Tree(NamedTuple):
-    """Level 0 is the blocks. Node i of a level has nodes 16i to 16i + 15 of the one below."""
+    """Boxes in levels. Level 0 is the blocks, and node i has nodes 16i to 16i + 15 below it."""
 
     blocks: Floats  # [block, feature, lane]
     boxes: Floats  # [offsets[level] + node, LOW or HIGH, feature, child]
@@ -22,11 +22,15 @@ class Tree(NamedTuple):
 
 
 def block_count(points: int) -> int:
+    """Return how many blocks this many points fill."""
     return -(-points // WIDTH)
 
 
 def as_blocks(points: Points, rows: Ints | None = None) -> Floats:
-    """The given rows, by default all, in blocks. The last block repeats its last point."""
+    """Copy the given rows, by default all, into an array of shape (blocks, features, 16).
+
+    The last block is filled up with repeats of its last point.
+    """
     rows = np.arange(len(points)) if rows is None else rows
     blocks = aligned_zeros(block_count(len(rows)), points.shape[1], WIDTH)
     tasks = ranges(len(blocks), 8 * WIDTH * points.shape[1])
@@ -35,6 +39,7 @@ def as_blocks(points: Points, rows: Ints | None = None) -> Floats:
 
 
 def tree_over(blocks: Floats) -> Tree:
+    """Build the tree of boxes over these blocks."""
     counts, offsets = [len(blocks), block_count(len(blocks))], [0, 0]
     while counts[-1] > 1:
         offsets.append(offsets[-1] + counts[-1])
@@ -53,6 +58,7 @@ def _fill_blocks(points: Points, rows: Ints, blocks: Floats, start: int, end: in
 
 @inlined
 def copy_block(points: Points, rows: Ints, block: int, blocks: Floats, place: int) -> None:
+    """Copy the points of one block of `rows` into `blocks[place]`."""
     for feature in range(points.shape[1]):
         for lane in range(WIDTH):
             row = rows[min(block * WIDTH + lane, rows.shape[0] - 1)]

@@ -51,8 +51,8 @@ def as_compact_points(values: ArrayLike, what: str = "points") -> tuple[Points, 
     return points, extent
 
 
-def by_name(values: Any, what: str, features: tuple[Any, ...] | None) -> Any:
-    """A DataFrame's columns in the order of a fit's `features`. Anything else stays as it is."""
+def by_name(values: Any, what: str, features: tuple[Hashable, ...] | None) -> Any:
+    """Put a DataFrame's columns in the order of a fit's `features`. Leave other values alone."""
     if features is None or tuple(getattr(values, "columns", features)) == features:
         return values
     if missing := [name for name in features if name not in values.columns]:

@@ -26,6 +26,10 @@ class Truth:
         self._blocks = as_blocks(self.centers)
 
     def scores(self, labels: Ints, centers: Floats) -> dict[str, float]:
+        """Compare a clustering with the true classes, by the centroid index, the ARI and the NMI.
+
+        `labels` has shape (rows,) and `centers` has shape (k, features).
+        """
         rand, information = _agreement(*self._members, labels, len(centers))
         return {"centroid_index": self._centroid_index(centers), "ari": rand, "nmi": information}
 
@@ -33,13 +37,13 @@ class Truth:
         return distance_table(EUCLIDEAN, centers, self._blocks, self.k)
 
     def _centroid_index(self, centers: Floats) -> int:
-        """Fränti et al. (2014): the most centers, on either side, that are nobody's nearest."""
+        """Count the centers that are nobody's nearest, on the worse side (Fränti et al., 2014)."""
         distances = self._distances(centers)
         found, true = (set(distances.argmin(axis).tolist()) for axis in (0, 1))
         return max(len(centers) - len(found), self.k - len(true))
 
     def center_distance(self, centers: Floats) -> float:
-        """The least total distance between these and the true centers, matched one to one."""
+        """Return the least total distance between these and the true centers, matched in pairs."""
         from scipy.optimize import linear_sum_assignment  # slow to import; only reports need it
 
         distances = self._distances(np.array(centers, np.float64, order="C"))
@@ -53,17 +57,17 @@ def agreement(a: Ints, b: Ints) -> tuple[float, float]:
 
 
 def ari(a: Ints, b: Ints) -> float:
-    """The adjusted Rand index of two labellings."""
+    """Return the adjusted Rand index of two labellings of the same rows."""
     return agreement(a, b)[0]
 
 
 def _members(labels: Ints) -> tuple[Ints, Ints]:
-    """The rows sorted by label, and how many have each label."""
+    """Return the rows sorted by label, and how many have each label."""
     return np.argsort(labels, kind="stable"), np.bincount(labels)
 
 
 def _agreement(rows: Ints, sizes: Ints, labels: Ints, k: int) -> tuple[float, float]:
-    """ARI, and mutual information over the mean of the two entropies."""
+    """Return the ARI and the NMI between `labels` and the classes that `_members` describes."""
     pairs, entropies = np.zeros(3, np.intp), np.zeros(3)
     _cross_tabulate(rows, sizes, labels, np.zeros((2, k), np.intp), pairs, entropies)
     (pairs_a, pairs_b, pairs_both), (a, b, joint) = pairs.tolist(), entropies.tolist()
@@ -78,7 +82,10 @@ def _agreement(rows: Ints, sizes: Ints, labels: Ints, k: int) -> tuple[float, fl
 def _cross_tabulate(
     rows: Ints, sizes: Ints, labels: Ints, counts: Ints, pairs: Ints, entropies: Floats
 ) -> None:
-    """Pairs and entropy of the classes, the clusters and their overlaps, a class at a time."""
+    """Add up the pairs and the entropy of the classes, of the clusters and of their overlaps.
+
+    It takes one class at a time, so the whole table of overlaps is never held.
+    """
     classes, clusters, overlaps = 0, 1, 2
 
     def add(kind: int, count: int) -> None:

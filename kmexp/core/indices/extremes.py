@@ -34,17 +34,19 @@ _TERMS_PER_PRUNED_BLOCK = 2000
 
 
 class Pair(NamedTuple):
+    """Two rows and the distance between them."""
+
     distance: float
     rows: tuple[int, int]
 
 
 def can_prune(space: Space) -> bool:
-    """With more features, boxes may all overlap, and the search is then quadratic."""
+    """Say whether the search is quick. In many features, boxes overlap and it is quadratic."""
     return space.features <= 4
 
 
 def extreme_pair(space: Space, grouping: Grouping, tree: Tree, sign: float) -> Pair:
-    """The pair CLOSEST_ACROSS clusters, or FARTHEST_WITHIN one."""
+    """Find the pair that `sign` asks for: CLOSEST_ACROSS clusters, or FARTHEST_WITHIN one."""
     shared = space.metric.formula, sign, space.points, grouping.rows, grouping.starts, tree
     found = []
     best = np.inf
@@ -76,7 +78,10 @@ def _search(
     pending: Ints,
     bounds: Floats,
 ) -> tuple[float, float, int, int]:
-    """The best signed, reduced distance from these blocks, that distance, and its rows or -1."""
+    """Look for a pair that beats `best` and has a point in the blocks from `start` to `end`.
+
+    Return its reduced distance times `sign`, its distance, and its rows, which are −1 if none does.
+    """
     blocks, _, _, counts = tree
     cluster = 0
     first_row = second_row = -1
@@ -124,7 +129,7 @@ def _search(
 
 @inlined
 def _limits(formula: int, sign: float, tree: Tree, block: int, level: int, node: int) -> Lanes:
-    """The best that the box of `block` could do with each child, or point, of a node."""
+    """Bound the signed distances from the box of `block` to each child, or point, of a node."""
     reduced = broadcast(0.0)
     for feature in range(tree.blocks.shape[1]):
         low = broadcast(tree.boxes[block >> WIDTH_BITS, LOW, feature, block % WIDTH])

@@ -13,7 +13,10 @@ from kmexp.core.geometry.tree import as_blocks
 
 
 class Grouping(NamedTuple):
-    """A *slot* is 16 × block + lane. Each cluster's last point fills the rest of its last block."""
+    """The points in blocks, cluster by cluster. A *slot* is 16 × block + lane.
+
+    Each cluster's last block is filled up with repeats of its last point.
+    """
 
     blocks: Floats
     rows: Ints  # of each slot
@@ -21,11 +24,12 @@ class Grouping(NamedTuple):
     sizes: Ints  # of each cluster
 
     def real(self) -> NDArray[np.bool]:
-        """Which slots hold a point of their own, and not a repeat."""
+        """Say for each slot whether it holds a point of its own, and not a repeat."""
         return np.append(True, self.rows[1:] != self.rows[:-1])
 
 
 def group(space: Space, labels: Ints, sizes: Ints) -> Grouping:
+    """Lay out the points of a space by their `labels`. `sizes` counts each cluster's points."""
     starts = np.zeros(len(sizes) + 1, np.intp)
     np.add.accumulate((sizes + (WIDTH - 1)) // WIDTH, out=starts[1:])
     rows = np.empty(starts[-1] * WIDTH, np.intp)
@@ -35,7 +39,7 @@ def group(space: Space, labels: Ints, sizes: Ints) -> Grouping:
 
 @kernel
 def _deal(order: Ints, labels: Ints, next_slots: Ints, rows: Ints) -> None:
-    """Keeping the curve's order within each cluster keeps each block's box small."""
+    """Put the rows into their clusters' slots. They keep the curve's order, so boxes stay small."""
     for row in order:
         label = np.uintp(labels[np.uintp(row)])
         slot = next_slots[label]

@@ -41,18 +41,22 @@ class Measures:
 
     @lazy
     def closest_across(self) -> Pair:
+        """The closest pair of points in different clusters."""
         return extreme_pair(self.space, self._grouping, self._tree, CLOSEST_ACROSS)
 
     @lazy
     def farthest_within(self) -> Pair:
+        """The farthest pair of points in the same cluster."""
         return extreme_pair(self.space, self._grouping, self._tree, FARTHEST_WITHIN)
 
     @lazy
     def sweep(self) -> Sweep:
+        """All that takes a look at every pair of points."""
         return sweep_pairs(self.space, self._grouping)
 
     @lazy
     def means(self) -> Floats:
+        """The cluster means, with shape (k, features)."""
         return exact_means(self.space.points, self.space.rounders, self.labels, self.sizes)
 
     @lazy
@@ -61,6 +65,7 @@ class Measures:
 
     @lazy
     def sse(self) -> float:
+        """The sum of squared Euclidean distances to the cluster means."""
         return float(to_own_center(EUCLIDEAN, self.space.points, self.labels, self.means)[0].sum())
 
     @lazy
@@ -71,7 +76,7 @@ class Measures:
         return np.asarray(np.bincount(self.labels, distances) / self.sizes)
 
     def center_gaps(self) -> Iterator[tuple[slice, Floats]]:
-        """Distances between centers, some rows at a time, with infinity on the diagonal."""
+        """Yield the distances between centers, some rows at a time. The diagonal is infinite."""
         blocks, step = as_blocks(self._aims), _TABLE_CELLS // self.k + 1
         for first in range(0, self.k, step):
             rows = slice(first, first + step)
@@ -81,7 +86,7 @@ class Measures:
 
     @lazy
     def least_mean_to_other_center(self) -> float:
-        """The least, over pairs of clusters, of their points' mean distance to the other center."""
+        """For the closest two clusters, their points' mean distance to each other's center."""
         blocks, rows, starts, sizes = self._grouping
         formula, slots = self.space.metric.formula, starts * WIDTH
         real = self._grouping.real()

@@ -91,7 +91,7 @@ def _generalised_dunn(u: int, v: int, measures: Measures) -> float:
 
 
 def silhouettes(measures: Measures) -> Floats:
-    """Each point's silhouette. As in scikit-learn, a point alone in its cluster has 0."""
+    """Return each point's silhouette. As in scikit-learn, a point alone in its cluster has 0."""
     if measures.k == measures.space.size:
         raise Undefined("every point is alone in its cluster")
     others = measures.sizes[measures.labels] - 1

@@ -36,6 +36,8 @@ _VALUES_IN_FLIGHT = 1_000_000
 
 
 class Sweep(NamedTuple):
+    """What the indices need to know about all pairs of points."""
+
     within: Floats  # for each row, the sum of distances to its own cluster
     neighbour: Floats  # for each row, the least mean distance to another cluster
     # The least, over pairs of clusters, of:
@@ -45,7 +47,7 @@ class Sweep(NamedTuple):
 
 
 class _Strip(NamedTuple):
-    """What some rows of one cluster found among the slots from their own on."""
+    """The distances from some rows of one cluster to every slot from theirs on, summed up."""
 
     cluster: int
     first: int  # slot
@@ -55,6 +57,7 @@ class _Strip(NamedTuple):
 
 
 def sweep_pairs(space: Space, grouping: Grouping) -> Sweep:
+    """Measure every pair of points once, and sum up the distances by cluster."""
     sizes, slots = grouping.sizes, grouping.starts * WIDTH
     within, neighbour = np.zeros(slots[-1]), np.full(slots[-1], np.inf)
     separations = np.full(3, np.inf)
@@ -87,7 +90,7 @@ def sweep_pairs(space: Space, grouping: Grouping) -> Sweep:
 
 
 def _strips(space: Space, grouping: Grouping) -> Iterator[_Strip]:
-    """The strips in order, with few held at once."""
+    """Yield the strips in order. They are measured in batches, so that few are held at once."""
     blocks, rows, starts, sizes = grouping
     height = WIDTH * min(_STRIP_ROWS // WIDTH, TERMS_PER_CALL // (WIDTH * blocks.size) + 1)
     tasks = [

@@ -1,4 +1,4 @@
-"""Assignment in many dimensions: the triangle inequality spares most distances.
+"""Assignment in many dimensions, in any metric: the triangle inequality spares most distances.
 
 Each point keeps an upper bound on the distance to its center, and a lower bound for each group of
 the other centers (Elkan, 2003; Ding et al., 2015). Center c is in group c mod the number of groups,
@@ -55,6 +55,8 @@ class _Bounds(NamedTuple):
 
 
 class BoundsAssigner:
+    """Assigns the points of a space with bounds. It serves every metric."""
+
     def __init__(self, space: Space, k: int) -> None:
         self._formula = space.metric.formula
         self._rows, blocks = np.arange(space.size), block_count(space.size)
@@ -81,7 +83,7 @@ class BoundsAssigner:
         make_passes(run, len(self._bounds.lower), aims.size, len(self.membership.sums), run_on)
 
     def forget(self) -> None:
-        """Labels were changed from outside."""
+        """Drop the bounds, since labels were changed from outside."""
         self._bounds.lower.fill(0.0)
 
 
@@ -120,6 +122,7 @@ def _run_passes(
     counters: Ints,
     part: int,
 ) -> None:
+    """Assign the blocks of each task that this thread can claim, for up to `passes` passes."""
     while True:
         task = claim(counters, tasks, part)
         if task < 0:
@@ -146,6 +149,7 @@ def _assign_block(
     part: int,
     block: int,
 ) -> None:
+    """Measure the distances that a block's bounds leave in doubt, and move its points."""
     upper, lower, aims, steps, travel = bounds
     formula = _bounded(exact_formula)
     points, k, groups = membership.points, aims.shape[0], travel.shape[0]

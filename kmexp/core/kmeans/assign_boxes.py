@@ -48,6 +48,8 @@ _COUNT, _PENDING = range(2)
 
 
 class BoxAssigner:
+    """Assigns the points of a space with its tree of boxes. It serves every metric."""
+
     def __init__(self, space: Space, k: int) -> None:
         self._formula, self._tree = space.metric.formula, space.tree
         parts = threads(most=space.size * space.features**2 // _WORK_PER_THREAD)
@@ -78,7 +80,7 @@ class BoxAssigner:
         )
 
     def forget(self) -> None:
-        """Labels were changed from outside."""
+        """Visit every box in the next pass, since labels were changed from outside."""
         self._lists.fill(0.0)
 
 
@@ -98,6 +100,7 @@ def _run_passes(
     state: Ints,
     bounds: Floats,
 ) -> None:
+    """Descend each subtree that this thread can claim, for up to `passes` passes."""
     k, tasks = aims.shape[0], tree.counts[top]
     while True:
         task = claim(counters, tasks, part)
@@ -193,6 +196,7 @@ def _assign_block(
     state: Ints,
     block: int,
 ) -> None:
+    """Give each point of a block the nearest of the centers that its box was left with."""
     center = state[0, _CENTERS, 0]
     labels, second = broadcast(center), broadcast(np.inf)
     best = to_block(formula, aims, center, blocks, block)

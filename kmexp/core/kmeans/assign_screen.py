@@ -118,6 +118,7 @@ def _run_passes(
     counters: Ints,
     part: int,
 ) -> None:
+    """Assign the blocks of each task that this thread can claim, for up to `passes` passes."""
     while True:
         task = claim(counters, tasks, part)
         if task < 0:
@@ -143,6 +144,7 @@ def _assign_block(
     part: int,
     block: int,
 ) -> None:
+    """Screen the centers that a block's gaps leave in doubt, and move its points."""
     first = block * WIDTH
     if not _any_gap_closes(bounds, block):
         return

@@ -29,11 +29,12 @@ class _Buckets(NamedTuple):
 
 
 def _means(space: Space, membership: Membership, k: int) -> Callable[[Floats], None]:
+    """Return a function that writes the clusters' means."""
     return partial(write_means, membership)
 
 
 def _medians(space: Space, membership: Membership, k: int) -> Callable[[Floats], None]:
-    """Medians that cost little when few points have moved."""
+    """Return a function that writes the clusters' medians. It is quick if few points have moved."""
     bits = max(5, k.bit_length() - 1)  # so that the counts take linear memory
     buckets = _Buckets(
         *space.rankings,
@@ -58,6 +59,7 @@ CENTERS: dict[str, CenterRule] = {"mean": _means, "median": _medians}
 def _write_medians(
     membership: Membership, buckets: _Buckets, moved: Ints, changed: Ints, centers: Floats
 ) -> None:
+    """Count the `moved` points in their new clusters, and find those clusters' medians again."""
     by_rank, ranks, bits, counts, cursors, counted = buckets
     for position in moved:
         old, new = int(counted[position]), int(membership.labels[position])
@@ -86,7 +88,7 @@ def _write_medians(
 
 @inlined
 def _seek(buckets: _Buckets, feature: int, cluster: int, member: int) -> tuple[int, int]:
-    """The bucket of a cluster's nth member, and the number of members before that bucket."""
+    """Return the bucket of a cluster's nth member, and how many members come before that bucket."""
     counts, cursors = buckets.counts, buckets.cursors
     bucket, below = cursors[feature, cluster, _BUCKET], cursors[feature, cluster, _BELOW]
     while below > member:

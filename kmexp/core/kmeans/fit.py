@@ -38,7 +38,7 @@ class KMeansResult:
     labels: Ints  # shape (rows,), from 0 to k − 1
     centers: Floats  # shape (k, features)
     iterations: int  # assignment passes, including the last one, which changes nothing
-    stop: str  # converged, cycle or max_iter
+    stop: str  # converged, cycle, max_iter, or tolerance if one was given
     sse: float  # the sum of squared Euclidean distances to the centers
     cost: float  # the sum of distances to the centers, in the metric
     metric: str
@@ -81,7 +81,8 @@ def fit_kmeans(
     """Cluster the points of a space, and return the fit with the least loss of `restarts` fits.
 
     The arguments are those of `kmexp.kmeans`. `true_centers`, of shape (k, features), serves the
-    start `truth`. The first fit is the same whatever `restarts` is, and it wins a tie.
+    start `truth`. The first fit is the same whatever `restarts` is, and it wins a tie. A
+    `tolerance` stops a fit early, as in `lloyd`.
     """
     k, max_iter = as_count(k, "k"), as_count(max_iter, "max_iter", most=10**7)
     key = as_count(seed, "seed", least=0), as_count(run, "run")

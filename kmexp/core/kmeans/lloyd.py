@@ -29,6 +29,8 @@ _SMALL_FEATURES, _SMALL_VALUES = 64, 30_000
 
 
 class Outcome(NamedTuple):
+    """Where a run of Lloyd's algorithm ended, and why."""
+
     labels: Floats  # by position, as the membership has them
     centers: Floats  # of those labels
     iterations: int
@@ -43,6 +45,11 @@ def lloyd(
     after_pass: Callable[[Floats, Floats], None] | None = None,
     tolerance: float = 0.0,
 ) -> Outcome:
+    """Run Lloyd's algorithm from the centers `start`, of shape (k, features).
+
+    `center` is "mean" or "median". `after_pass(labels, centers)` is called after each pass. With a
+    `tolerance`, the run also stops once the centers' squared steps sum to no more than that.
+    """
     k, centers = len(start), start.copy()
     assigner = _assigner(space, k)
     membership = assigner.membership
@@ -83,7 +90,10 @@ def _assigner(space: Space, k: int) -> BoxAssigner | ScreenAssigner | BoundsAssi
 
 
 def _fill_empty_clusters(space: Space, membership: Membership, centers: Floats) -> None:
-    """Each takes the point farthest from its center that is not alone, the first row on a tie."""
+    """Give each empty cluster the point that is farthest from its center and is not alone.
+
+    The first row wins a tie.
+    """
     formula, aims = space.metric.formula, space.metric.aim(centers)
     labels = membership.labels.astype(np.intp)
     sizes = np.bincount(labels, minlength=len(centers))

@@ -23,7 +23,10 @@ SIZE, SIGNATURE = 0, 1
 
 
 class Membership(NamedTuple):
-    """Each thread has its own *part* of the totals. Cluster k holds the points not yet assigned."""
+    """The labels of the points, with each cluster's size, signature and sums.
+
+    Each thread adds to its own *part* of the totals. Cluster k holds the points not yet assigned.
+    """
 
     points: Points
     rounders: Floats  # adding and subtracting one of these rounds a value to its next limb
@@ -33,6 +36,7 @@ class Membership(NamedTuple):
 
 
 def new_membership(points: Points, rounders: Floats, k: int, parts: int = 1) -> Membership:
+    """Return a membership of k clusters, for `parts` threads, in which no point is assigned."""
     return Membership(
         points,
         rounders,
@@ -44,6 +48,7 @@ def new_membership(points: Points, rounders: Floats, k: int, parts: int = 1) -> 
 
 @inlined
 def scramble(number: int) -> int:
+    """Hash a number to 64 bits."""
     number = (number + 1) * 0x2545F4914F6CDD1D
     number = (number ^ number >> 29) * 0x5851F42D4C957F2D
     return number ^ number >> 32
@@ -51,6 +56,7 @@ def scramble(number: int) -> int:
 
 @inlined
 def _retally(tallies: Ints, part: int, block: int, mask: int, old: int, new: int) -> None:
+    """Count the points of a block that are in `mask` out of cluster `old` and into `new`."""
     count, mark = count_lanes(mask), mask * (scramble(block) | 1)
     tallies[part, old, SIZE] -= count
     tallies[part, old, SIGNATURE] -= mark
@@ -62,7 +68,7 @@ def _retally(tallies: Ints, part: int, block: int, mask: int, old: int, new: int
 def relabel_block(
     membership: Membership, part: int, blocks: Floats, block: int, labels: Lanes
 ) -> None:
-    """Give a block's points these labels. Neighbours tend to move together, and at one cost."""
+    """Give a block's points these labels. Those that make the same move are moved together."""
     points, rounders, all_labels, tallies, sums = membership
     real = first_lanes(points.shape[0] - block * WIDTH)
     olds = load(all_labels, (block * WIDTH,), real)
@@ -89,13 +95,14 @@ def move(membership: Membership, part: int, position: int, new: int) -> None:
 
 @kernel
 def move_all(membership: Membership, positions: Ints, labels: Ints) -> None:
+    """Give the points at these positions these labels."""
     for index in range(positions.shape[0]):
         move(membership, 0, positions[index], labels[index])
 
 
 @inlined
 def tally(tallies: Ints, cluster: int) -> tuple[int, int]:
-    """The size and the signature of a cluster."""
+    """Return the size and the signature of a cluster."""
     size = signature = 0
     for part in range(tallies.shape[0]):
         size += tallies[part, cluster, SIZE]

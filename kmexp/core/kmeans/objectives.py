@@ -24,7 +24,7 @@ def loss_of(metric: ArrayLike, sse: ArrayLike, cost: ArrayLike) -> Floats:
 
 
 def objectives(space: Space, labels: Floats, centers: Floats) -> tuple[float, float]:
-    """The SSE and the cost of a membership's labels."""
+    """Return the SSE and the cost. `labels` are in the order of the positions."""
     sse, cost = totals(space, EUCLIDEAN, labels, centers)
     if space.metric.formula != EUCLIDEAN:
         cost = totals(space, space.metric.formula, labels, space.metric.aim(centers))[1]
@@ -32,7 +32,7 @@ def objectives(space: Space, labels: Floats, centers: Floats) -> tuple[float, fl
 
 
 def totals(space: Space, formula: int, labels: Floats, aims: Floats) -> tuple[float, float]:
-    """The sums of the points' reduced distances, and of their distances, to their own centers."""
+    """Sum the points' reduced distances to their own centers, and sum their distances."""
     if space.boxed:
         tasks = ranges(len(space.blocks), 8 * WIDTH)
         sums = spread(lambda task: _sum_blocks(formula, space.blocks, labels, aims, *task), tasks)
@@ -47,7 +47,7 @@ def totals(space: Space, formula: int, labels: Floats, aims: Floats) -> tuple[fl
 def _sum_blocks(
     formula: int, blocks: Floats, labels: Floats, aims: Floats, start: int, end: int
 ) -> tuple[float, float]:
-    """Along the curve most blocks have a single center, and are measured in one go."""
+    """Compute `totals` for some blocks. Most have a single center, and are measured in one go."""
     reduced_sums = sums = broadcast(0.0)
     for block in range(start, end):
         first, reduced = block * WIDTH, broadcast(0.0)

@@ -27,6 +27,8 @@ _SAMPLE_ROWS, _SAMPLE_ROWS_PER_CENTER = 20_000, 500
 
 
 class _Layout(NamedTuple):
+    """Centers, with the labels and the losses of the points, by position."""
+
     centers: Floats
     labels: Ints
     losses: Floats  # of each point
@@ -34,7 +36,7 @@ class _Layout(NamedTuple):
 
 
 def refine(space: Space, k: int, center: str, rng: np.random.RandomState) -> Floats:
-    """Centers from k-means++, improved."""
+    """Return k centers from k-means++, improved by relocating them."""
     start = greedy_kmeans_plus_plus(space, k, rng)
     if k == 1:
         return start
@@ -48,7 +50,7 @@ def refine(space: Space, k: int, center: str, rng: np.random.RandomState) -> Flo
 
 
 def _search(space: Space, start: Floats, center: str, rng: np.random.RandomState) -> Floats:
-    """A few centers leave breaths little to choose from, and there fresh starts are cheap."""
+    """Improve the best of several starts. With few centers, fresh starts help most."""
     k = len(start)
     others = (greedy_kmeans_plus_plus(space, k, rng) for _ in range(_SEEDED_CENTERS // k - 1))
     best = min((_settle(space, centers, center) for centers in (start, *others)), key=_BY_LOSS)
@@ -58,6 +60,7 @@ def _search(space: Space, start: Floats, center: str, rng: np.random.RandomState
 def _breathe(
     space: Space, best: _Layout, center: str, depths: Sequence[int], rng: np.random.RandomState
 ) -> Floats:
+    """Add and drop centers, `depth` at a time for each of `depths`, and return the best centers."""
     k, latest = len(best.centers), best
     for depth in depths:
         gained = True
@@ -71,6 +74,7 @@ def _breathe(
 
 
 def _settle(space: Space, start: Floats, center: str) -> _Layout:
+    """Make a short fit from these centers, and measure its losses."""
     outcome = lloyd(space, start, center, _PASSES_OUT)
     labels, centers = outcome.labels.astype(np.intp), outcome.centers
     aims = space.metric.aim(centers)
@@ -83,7 +87,7 @@ def _loss(space: Space, distances: Floats) -> Floats:
 
 
 def _split_worst(space: Space, layout: _Layout, count: int, rng: np.random.RandomState) -> Floats:
-    """The centers, and beside each of the worst a twin, nudged toward a badly served member."""
+    """Return the centers and a twin for each of the worst, nudged toward a badly served point."""
     cluster_losses = np.bincount(layout.labels, layout.losses)
     twins = []
     for cluster in np.argsort(-cluster_losses, kind="stable")[:count]:
@@ -97,7 +101,7 @@ def _split_worst(space: Space, layout: _Layout, count: int, rng: np.random.Rando
 
 
 def _drop_least_useful(space: Space, centers: Floats, k: int) -> Floats:
-    """The k centers whose points would lose most by going to their second nearest."""
+    """Keep the k centers whose points would lose most by going to their second nearest."""
     labels, distances, runners_up = space.nearest(centers)
     regrets = _loss(space, runners_up) - _loss(space, distances)
     usefulness = np.bincount(labels, regrets, len(centers))

@@ -48,7 +48,10 @@ def _try_centers(
     start: int,
     end: int,
 ) -> None:
-    """What each block's squared distances would sum to with each candidate as one more center."""
+    """Sum each block's squared distances to the nearest center, were each candidate one too.
+
+    With `keep`, the candidates become centers.
+    """
     for block in range(start, end):
         for candidate in range(candidates.shape[0]):
             reduced = to_block(formula, candidates, candidate, blocks, block)

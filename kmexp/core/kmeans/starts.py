@@ -25,17 +25,21 @@ class Request(NamedTuple):
 
 
 def random_stream(key: tuple[int, ...]) -> np.random.RandomState:
-    """NumPy keeps this stream frozen. It ignores the data, metric and k, so runs are paired."""
+    """Return the random numbers for a key. NumPy keeps this stream the same in all versions.
+
+    It does not depend on the data, the metric or k, so that runs are paired.
+    """
     return np.random.RandomState(key)
 
 
 @lru_cache(maxsize=8192)
 def _head_of_shuffle(size: int, key: tuple[int, ...]) -> Ints:
-    """Shuffling takes as long as a fit, and each cell of a study repeats the same shuffles."""
+    """Return the first rows of a shuffle. A study repeats shuffles, which take as long as a fit."""
     return random_stream(key).permutation(size)[:128].copy()
 
 
 def _random(request: Request) -> Floats:
+    """Take the first k distinct points of a shuffle."""
     space, k, _, key, _ = request
     rows = space.first_distinct(_head_of_shuffle(space.size, key), k)
     if len(rows) < k:
@@ -44,6 +48,7 @@ def _random(request: Request) -> Floats:
 
 
 def _uniform(request: Request) -> Floats:
+    """Draw each feature uniformly from its range."""
     space, k, _, key, _ = request
     return random_stream(key).uniform(space.extent.low, space.extent.high, (k, space.features))
 
@@ -53,6 +58,7 @@ def _kmeans_plus_plus(request: Request) -> Floats:
 
 
 def _maxmin(request: Request) -> Floats:
+    """Take a random point, and then each time the point that is farthest from those taken."""
     space, k, _, key, _ = request
     rows = [random_stream(key).randint(space.size)]
     nearest = np.full(space.size, np.inf)
@@ -70,6 +76,7 @@ def _refined(request: Request) -> Floats:
 
 
 def _truth(request: Request) -> Floats:
+    """Take the means of the true classes."""
     centers = request.true_centers
     if centers is None:
         raise KmexpError("The start 'truth' needs true classes. Pass their centers as init.")

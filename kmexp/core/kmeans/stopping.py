@@ -1,4 +1,4 @@
-"""When a fit stops."""
+"""Decides when a fit stops."""
 
 from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.core.engine.compiling import brief_kernel, inlined
