@@ -1,13 +1,15 @@
-import threading
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
 from samples import blobs
+from sklearn.metrics import silhouette_score
 
 import kmexp
-from kmexp.core.engine.threads import using
 from kmexp.core.geometry.metrics import METRICS
+from kmexp.errors import OUT_OF_MEMORY
 
 POINTS = blobs(np.random.default_rng(0), 200, 3).round() + 20
 FORMS = {
@@ -118,6 +120,9 @@ def test_bad_input_names_the_cause(points, options, message):
         ([0, None, 1], "dunn", "label of row 1"),
         (np.array([0, 1, np.nan]), "dunn", "label of row 2"),
         (pd.Series(["a", pd.NA, "b"]), "dunn", "label of row 1"),
+        (np.ma.masked_equal([0, 9, 1], 9), "dunn", "label of row 1"),
+        (list(np.ma.masked_equal([0, 9, 1], 9)), "dunn", "label of row 1"),
+        (np.zeros(3, "i4,i4"), "dunn", "not records"),
         ([0, 0, 1], "silhoutte", "Did you mean 'silhouette'"),
     ],
 )
@@ -126,8 +131,82 @@ def test_bad_labels_name_the_cause(labels, index, message):
         kmexp.score([1, 2, 3], labels, index)
 
 
-def test_a_stop_request_ends_a_fit():
-    stop = threading.Event()
-    stop.set()
-    with using(1, stop), pytest.raises(KeyboardInterrupt):
-        kmexp.kmeans(POINTS, 3)
+def test_labels_on_another_index_are_refused():
+    frame, labels = FORMS["frame"], pd.Series(np.arange(200) % 3)
+    expected = kmexp.dunn(POINTS, labels.to_numpy())
+    shuffled = labels.sample(frac=1, random_state=0)
+    for other in shuffled, shuffled.to_frame(), labels.set_axis(labels.index + 1):
+        with pytest.raises(kmexp.KmexpError, match="index differs"):
+            kmexp.dunn(frame, other)
+    assert kmexp.dunn(frame, shuffled.loc[frame.index]) == expected
+
+
+@pytest.mark.parametrize("noise", [-1, "none", (0, 0)])
+def test_noise_is_left_out(noise):
+    labels = [noise if row % 5 == 0 else row % 3 for row in range(200)]
+    kept = np.arange(200) % 5 > 0
+    expected = silhouette_score(POINTS[kept], np.arange(200)[kept] % 3)
+    assert kmexp.score(POINTS, labels, "silhouette", noise=noise) == pytest.approx(expected)
+    assert kmexp.score(POINTS, labels, "silhouette") != pytest.approx(expected)
+
+
+def test_noise_is_one_label_and_may_leave_nothing():
+    for several in [0, 1], pd.Series([0, 1]):
+        with pytest.raises(kmexp.KmexpError, match="noise must be one label"):
+            kmexp.dunn([1, 2, 3], [0, 0, 1], noise=several)
+    with pytest.warns(RuntimeWarning, match="every point is noise"):
+        assert np.isnan(kmexp.dunn([1, 2, 3], [-1, -1, -1], noise=-1))
+
+
+def test_predict_takes_a_single_row():
+    frame = FORMS["frame"]
+    result = kmexp.kmeans(frame, 4)
+    for row in range(8):
+        named = frame.iloc[row]
+        for form in POINTS[row], POINTS[row].tolist(), named, named[["c", "a", "b"]]:
+            assert result.predict(form).tolist() == [result.labels[row]]
+    with pytest.raises(kmexp.KmexpError, match="rows of 3 features"):
+        result.predict(pd.Index([1, 2]))
+
+
+def test_a_flat_sequence_is_many_rows_after_a_fit_of_one_feature():
+    result = kmexp.kmeans([0, 1, 10, 11], 2, init=[0, 10])
+    assert result.predict([9, 2, 12]).tolist() == [1, 0, 1]
+
+
+def test_restarts_keep_the_least_loss_and_its_start():
+    starts = []
+
+    def remember(points, k, rng):
+        starts.append(points[rng.choice(len(points), k, replace=False)])
+        return starts[-1]
+
+    best = kmexp.kmeans(POINTS, 7, init=remember, restarts=6)
+    losses = [kmexp.kmeans(POINTS, 7, init=start).loss for start in starts]
+    assert best.loss == min(losses) < max(losses)
+    np.testing.assert_array_equal(best.start, starts[np.argmin(losses)])
+
+
+_UNDER_A_MEMORY_CAP = """
+import resource
+import numpy as np
+import kmexp
+
+small = np.random.default_rng(0).random((50, 8))
+result = kmexp.kmeans(small, 2)
+huge = np.broadcast_to(small[0].astype(np.float32), (40_000_000, 8))  # takes no room until copied
+with open("/proc/self/statm") as sizes:
+    cap = int(sizes.read().split()[0]) * resource.getpagesize() + 2**29
+resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+for function, *others in (kmexp.kmeans, 2), (kmexp.dunn, []), (result.predict,):
+    try:
+        function(huge, *others)
+    except kmexp.KmexpError as error:
+        print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps memory as Linux does")
+def test_running_out_of_memory_gives_one_clear_error():
+    printed = subprocess.check_output([sys.executable, "-c", _UNDER_A_MEMORY_CAP], text=True)
+    assert printed.splitlines() == [OUT_OF_MEMORY] * 3

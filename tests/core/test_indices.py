@@ -182,3 +182,17 @@ def test_points_of_unknown_class_count_for_nothing():
 def test_center_distance_matches_one_to_one():
     truth = Truth(Space([0, 10, 20], "euclidean"), np.arange(3))
     assert truth.center_distance(np.array([[20.0], [1.0], [2.0]])) == 9
+
+
+def test_a_sample_keeps_a_tiny_cluster():
+    rng = np.random.default_rng(5)
+    points, labels = rng.normal(size=(6000, 6)), np.arange(6000) % 2
+    points[labels == 1] += 100
+    points[:2], labels[:2] = 8, 2  # it is close to cluster 0, and so decides both indices
+    space = Space(points, "euclidean")
+    exact = Partition(space, labels)
+    for seed in range(5):
+        sampled = Partition(space, labels, sample=300, seed=seed)
+        assert np.bincount(sampled.silhouettes()[0])[2] == 2
+        assert sampled.score("silhouette") == pytest.approx(exact.score("silhouette"), abs=0.01)
+        assert sampled.score("gdi31") == pytest.approx(exact.score("gdi31"), rel=0.5)

@@ -17,6 +17,16 @@ distance = METRICS["manhattan"].pairwise([[0.0]], [[3.0]]).item()
 print(distance, sum(brute_force._fill_table.stats.cache_hits.values()))
 """
 
+FIT = """
+import logging, sys
+from numba.core import event
+import kmexp
+logging.basicConfig(stream=sys.stdout, level="INFO", format="%(message)s")
+with event.install_recorder("numba:compile") as compiled:
+    print(kmexp.kmeans([0, 2, 10, 14], 2, init=[0, 2]).labels)
+print(len(compiled.buffer))
+"""
+
 
 @pytest.fixture
 def copy(tmp_path):
@@ -25,9 +35,9 @@ def copy(tmp_path):
     return tmp_path
 
 
-def start(folder, **variables):
+def start(folder, script=MEASURE, **variables):
     inherited = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
-    command = [sys.executable, "-c", MEASURE]
+    command = [sys.executable, "-c", script]
     return subprocess.Popen(command, cwd=folder, env=inherited | variables, stdout=subprocess.PIPE)
 
 
@@ -47,6 +57,14 @@ def test_kernels_are_cached_until_a_helper_in_another_file_changes(copy):
     helper.write_text(edited, encoding="utf-8")
     os.utime(helper, ns=(times.st_atime_ns, times.st_mtime_ns))
     assert distance_and_hits(start(copy)) == (6, 0)
+
+
+def test_a_second_process_compiles_nothing_and_says_nothing(copy):
+    first, second = (start(copy, FIT).communicate()[0].decode().splitlines() for _ in range(2))
+    notice, *outcome, compiled = first
+    assert notice.startswith("Compiling")
+    assert int(compiled) > 10
+    assert second == [*outcome, "0"]
 
 
 def test_a_damaged_cache_is_replaced(copy):

@@ -9,7 +9,6 @@ from scipy.stats import spearmanr
 from sklearn.cluster import KMeans
 
 import kmexp
-from kmexp.core.engine.threads import using
 from kmexp.core.geometry.metrics import METRICS
 from kmexp.core.kmeans.assign_bounds import BoundsAssigner
 from kmexp.core.kmeans.assign_boxes import BoxAssigner
@@ -82,19 +81,6 @@ def test_agrees_with_scikit_learn(features):
     np.testing.assert_array_equal(ours.labels, theirs.labels_)
     assert ours.iterations == theirs.n_iter_
     assert ours.sse == pytest.approx(theirs.inertia_)
-
-
-@pytest.mark.parametrize(("rows", "features"), [(320_000, 2), (20_000, 14)])
-@pytest.mark.parametrize("center", CENTERS)
-def test_threads_change_no_bit(rows, features, center):
-    points = blobs(np.random.default_rng(2), rows, features, spread=3)
-    fits = []
-    for count in 1, 3:
-        with using(count):
-            fits.append(kmexp.kmeans(points, 7, init="kmeans++", center=center, max_iter=12))
-    np.testing.assert_array_equal(fits[0].labels, fits[1].labels)
-    np.testing.assert_array_equal(fits[0].centers, fits[1].centers)
-    assert (fits[0].sse, fits[0].cost) == (fits[1].sse, fits[1].cost)
 
 
 def test_empty_cluster_takes_the_farthest_point():

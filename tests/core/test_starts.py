@@ -84,7 +84,8 @@ def test_refined_on_a_sample_keeps_tiny_far_clusters():
 
 
 @pytest.mark.parametrize("name", ["s4", "a3", "unbalance", "d31"])
-def test_refined_matches_bkmeans(shared, name):
+def test_refined_matches_bkmeans(require_sets, name):
+    require_sets(name)
     data = load(name)
     space = Space(data.points, "euclidean")
     truth = Truth(space, data.classes)
@@ -96,7 +97,8 @@ def test_refined_matches_bkmeans(shared, name):
     assert 0.99 < np.mean([fit.sse for fit in fits]) / np.mean(theirs) <= 1.0001
 
 
-def test_the_papers_one_printed_value_less_its_lost_zero(shared):
+def test_the_papers_one_printed_value_less_its_lost_zero(require_sets):
+    require_sets("s1")
     data = load("s1")
     space = Space(data.points, "canberra")
     result = fit_kmeans(space, 15, "truth", true_centers=Truth(space, data.classes).centers)

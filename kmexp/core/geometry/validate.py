@@ -125,6 +125,6 @@ def as_table(values: Any, features: int, names: tuple[Hashable, ...] | None) -> 
         return values
     # A lone feature that is named by a number could be mistaken for the number of a row.
     telling = [name for name in names or () if features > 1 or isinstance(name, str)]
-    if hasattr(values, "to_frame") and any(name in values.index for name in telling):
+    if hasattr(values, "iloc") and any(name in values.index for name in telling):
         return values.to_frame().T
     return _as_floats(values, "points")[None] if features > 1 else values

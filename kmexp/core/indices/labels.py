@@ -1,5 +1,7 @@
 """Turns labels of any kind into the numbers that the indices take."""
 
+import reprlib
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,8 @@ def as_labels(values: ArrayLike) -> Ints:
         labels = labels[:, 0]
     if labels.ndim != 1:
         raise KmexpError(f"The labels must be one value per point, not of shape {labels.shape}.")
+    if labels.dtype.names:
+        raise KmexpError("The labels must be one value per point, not records.")
     if type(values) is not np.ndarray and np.ma.is_masked(values):
         raise _missing_label(int(np.ma.getmask(values).argmax()))
     if labels.dtype.kind == "O":
@@ -37,8 +41,8 @@ def as_labels(values: ArrayLike) -> Ints:
 
 def rows_without(label: object, values: ArrayLike, numbers: Ints) -> Ints:
     """Return the rows whose value is not `label`. `numbers` is `as_labels(values)`."""
-    if isinstance(label, list | set | np.ndarray):
-        raise KmexpError(f"noise must be one label, not {label!r}.")
+    if not isinstance(label, Hashable):
+        raise KmexpError(f"noise must be one label, not {reprlib.repr(label)}.")
     given = values if isinstance(values, list | tuple) else np.ravel(values)
     firsts = np.unique(numbers, return_index=True)[1]
     return np.flatnonzero(np.array([not _equal(given[row], label) for row in firsts])[numbers])
