@@ -2,7 +2,6 @@
 
 import logging
 import math
-from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.core.geometry.space import Space
@@ -201,18 +201,23 @@ class Results:
         return values, dict(zip(keys, sizes.cumsum() - sizes, strict=True))
 
     def _read(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
-        kinds = dict.fromkeys(_TEXT, "str") | dict.fromkeys(_WHOLE, "int64")
         frame = pd.read_csv(
             self.folder / name,
             usecols=columns,
-            dtype=defaultdict(lambda: "object", kinds),
+            dtype=object,
             keep_default_na=False,  # a data set may be called "NA"
             na_values=[""],
             encoding="utf-8",
         )
-        # Python parses floats exactly, which the reader of older pandas does not.
-        frame = frame.astype({column: "float64" for column in frame if column not in kinds})
-        if "dataset" in frame:  # an apostrophe may guard a name from spreadsheets
-            names = dict(zip(frame["dataset"].unique(), self.manifest.data, strict=True))
-            frame["dataset"] = frame["dataset"].map(names)
-        return frame
+        cells = dict(zip(frame.columns, frame.to_numpy().T, strict=True))
+        if "dataset" in cells:  # an apostrophe may guard a name from spreadsheets
+            numbers = pd.factorize(cells["dataset"])[0]
+            cells["dataset"] = np.array(list(self.manifest.data), object)[numbers]
+        return pd.DataFrame({key: _typed(key, values) for key, values in cells.items()})
+
+
+def _typed(column: str, cells: NDArray[np.object_]) -> Any:
+    """A column's text as its values. Python parses floats exactly, as older pandas does not."""
+    if column in _TEXT:
+        return pd.Series(cells, dtype="str")
+    return cells.astype(np.int64 if column in _WHOLE else np.float64)

@@ -1,8 +1,11 @@
 """Choosing where a study's fits run."""
 
+import sys
 import time
 from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager
+from functools import lru_cache
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
@@ -39,10 +42,9 @@ def _on_this_thread(work: Work, grid: Grid, done: int) -> Iterator[list[Run]]:
     A user's function never runs on other threads. It may keep global state, as `np.random.seed`
     does, and only this thread hears Ctrl-C.
     """
-    libraries = ThreadpoolController().select(user_api=["blas", "openmp"])
     began = None
     # The function gets one thread here as it does in a worker, so that it rounds in the same way.
-    with libraries.limit(limits=1):
+    with _threaded_libraries(len(sys.modules)).limit(limits=1):
         for timed, batch in enumerate(grid.single_fits(done)):
             yield work.run(batch)
             began = began or time.monotonic()  # after the first fit, which loads the kernels
@@ -50,6 +52,12 @@ def _on_this_thread(work: Work, grid: Grid, done: int) -> Iterator[list[Run]]:
             is_long = seconds >= _TRIAL_SECONDS and seconds * left > _LONG_SECONDS * timed
             if is_long and _processes(work, left) > 1:
                 return
+
+
+@lru_cache(maxsize=1)
+def _threaded_libraries(modules: int) -> Any:
+    """The search takes as long as a short study, so it is repeated only after new imports."""
+    return ThreadpoolController().select(user_api=["blas", "openmp"])
 
 
 def _processes(work: Work, fits: int) -> int:
