@@ -69,7 +69,7 @@ def drafting(
             with _kept_if_resumable(folder, manifest, resumable=study is not None) as draft:
                 yield draft
     except OSError as error:
-        raise _unwritable(folder, error) from error
+        raise _unwritable(folder, error, resumable=study is not None) from error
 
 
 @contextmanager
@@ -95,12 +95,13 @@ def _kept_if_resumable(folder: Path, manifest: Manifest, resumable: bool) -> Ite
         raise
 
 
-def _unwritable(folder: Path, error: OSError) -> KmexpError:
+def _unwritable(folder: Path, error: OSError, resumable: bool) -> KmexpError:
     """The error names the user's file, rather than its copy in the draft."""
     paths = [Path(name) for name in (error.filename, error.filename2) if name]
     place = next((path for path in paths if UNFINISHED not in path.parts), folder)
+    resumes = "; the study goes on from the fits already saved" if resumable else ""
     return KmexpError(
         f"Cannot write to {place}: {error.strerror or error}. Any earlier results are unchanged. "
-        "Close any program that has it open, or mend the fault, and try again; a study goes on "
-        f"from the fits already saved. Or choose another {option('out')}."
+        f"Close any program that has it open, or mend the fault, and try again{resumes}. "
+        f"Or choose another {option('out')}."
     )
