@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import BinaryIO, TextIO
@@ -12,6 +12,8 @@ from typing import BinaryIO, TextIO
 import numpy as np
 from charset_normalizer import from_bytes
 
+from kmexp.core.engine.threads import spread
+from kmexp.data.tables.column import Column
 from kmexp.data.tables.grid import Grid, usual_width, without_comments
 from kmexp.data.tables.numbers import unit_of
 from kmexp.errors import KmexpError
@@ -23,8 +25,9 @@ _TWO_HIGH_BYTES = re.compile(rb"[\x80-\xff]{2}")
 _SAMPLE_CHARACTERS = 2**17
 _SAMPLE_ROWS = 100
 _SMALL_BYTES = 2**18
-_BLOCK_CHARACTERS = 2**20
+_BLOCK_CHARACTERS = 2**19
 _BLOCK_CHARACTERS_A_COLUMN = 2**12
+_BLOCKS_AT_ONCE = 4
 _LONGEST_CELL = 2**31 - 1
 
 
@@ -71,36 +74,50 @@ def split(text: TextIO, size: int) -> tuple[Grid, str]:
     text.seek(start)
     if size <= _SMALL_BYTES:
         return Grid.of(_rows(text, delimiter, 1, strict=True), width), delimiter
-    return Grid.joined(list(_blocks(text, delimiter, width))), delimiter
+    return Grid.joined(list(_grids(text, delimiter, width))), delimiter
 
 
-def _blocks(text: TextIO, delimiter: str, width: int) -> Iterator[Grid]:
-    from kmexp.data.tables.packed import split_regular
+def _grids(text: TextIO, delimiter: str, width: int) -> Iterator[Grid]:
+    """The grids of a large text, block by block."""
+    blocks, line = _blocks(text, delimiter, width), 1
+    unread: deque[str] = deque()
 
-    line = 1
-
-    def counted(lines: Iterable[str]) -> Iterator[str]:
+    def irregular_lines() -> Iterator[str]:
+        """The unread lines, and then those of the next blocks, if a quoted cell runs on."""
         nonlocal line
-        for own in lines:
+        while unread:
             line += 1
-            yield own
+            yield unread.popleft()
+            if not unread:
+                unread.extend(_lines(next(blocks, ("", None))[0]))
 
-    def irregular(block: str) -> Iterator[tuple[int, list[str]]]:
-        """The block's rows. The last may run on past the block, inside a quoted cell."""
-        end = line + len(lines := _lines(block))
-        for row in _rows(counted(chain(lines, text)), delimiter, line, strict=True):
+    def irregular_rows() -> Iterator[tuple[int, list[str]]]:
+        for row in _rows(irregular_lines(), delimiter, line, strict=True):
             yield row
-            if line >= end:
+            if not unread:
                 return
 
-    while block := _read(text, max(_BLOCK_CHARACTERS, _BLOCK_CHARACTERS_A_COLUMN * width)):
-        tidy = block
-        if delimiter == " " and '"' not in block:
-            tidy = "\n".join(" ".join(own.split()) for own in _lines(block)) + "\n"
-        if columns := split_regular(tidy, delimiter, width):
+    for block, columns in blocks:
+        if columns:
             yield Grid(columns, np.arange(line, line := line + len(columns[0])), {})
         else:
-            yield Grid.of(irregular(block), width)
+            unread.extend(_lines(block))
+            yield Grid.of(irregular_rows(), width)
+
+
+def _blocks(text: TextIO, delimiter: str, width: int) -> Iterator[tuple[str, list[Column] | None]]:
+    """Each block of lines, with its columns if it is regular. Several are split at once."""
+    from kmexp.data.tables.packed import split_regular
+
+    def columns_of(block: str) -> list[Column] | None:
+        if delimiter == " " and '"' not in block:
+            block = "".join(" ".join(line.split()) + "\n" for line in _lines(block))
+        return split_regular(block, delimiter, width)
+
+    size = max(_BLOCK_CHARACTERS, _BLOCK_CHARACTERS_A_COLUMN * width)
+    unsplit = iter(lambda: _read(text, size), "")
+    while batch := list(islice(unsplit, _BLOCKS_AT_ONCE)):
+        yield from zip(batch, spread(columns_of, batch), strict=True)
 
 
 def _read(text: TextIO, characters: int) -> str:
