@@ -12,6 +12,7 @@ MAX_FEATURES = 100_000
 MAX_FITS = 10_000_000
 MAX_FILE_BYTES = 4 * 2**30  # after unpacking
 
+_NO_ROOM = "start new thread", "Failed to launch worker thread", "failed to map segment"
 _CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 
 
@@ -28,6 +29,11 @@ def check_memory(needed: int) -> None:
     """
     if needed > _most_memory():
         raise KmexpError(OUT_OF_MEMORY)
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """Whether an error says that memory ran out, as it also can for a thread or a library."""
+    return isinstance(error, MemoryError) or any(words in str(error) for words in _NO_ROOM)
 
 
 def _most_memory() -> float:

@@ -111,7 +111,7 @@ def _blocks(text: TextIO, delimiter: str, width: int) -> Iterator[tuple[str, lis
 
     def columns_of(block: str) -> list[Column] | None:
         if delimiter == " " and '"' not in block:
-            block = "".join(" ".join(line.split()) + "\n" for line in _lines(block))
+            block = re.sub("  +", " ", "".join(map(_trimmed, _lines(block))))
         return split_regular(block, delimiter, width)
 
     size = max(_BLOCK_CHARACTERS, _BLOCK_CHARACTERS_A_COLUMN * width)
@@ -127,6 +127,11 @@ def _read(text: TextIO, characters: int) -> str:
 
 def _lines(text: str) -> list[str]:
     return io.StringIO(text, newline="").readlines()
+
+
+def _trimmed(line: str) -> str:
+    """A line whose cells are aligned with spaces or tabs, with only spaces and none at its ends."""
+    return line.replace("\t", " ").strip() + "\n"
 
 
 def _merit(sample: list[str], delimiter: str) -> tuple[bool, bool, int]:
@@ -159,7 +164,7 @@ def _rows(
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row and the line it starts on. A quoted cell may span lines."""
     if delimiter == " ":
-        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+        lines = map(_trimmed, lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     start = first
     try:

@@ -12,6 +12,7 @@ from kmexp.data.tables.column import Column, Floats, Numbers, Rows
 from kmexp.data.tables.decimal_marks import decimal_marks
 from kmexp.data.tables.missing import Code, found_codes
 from kmexp.data.tables.numbers import is_missing, read_number, read_numbers, unit_of
+from kmexp.data.tables.request import Request
 from kmexp.data.tables.roles import TRUTH, Look
 from kmexp.data.tables.sheet import Sheet, named, quoted
 from kmexp.errors import KmexpError
@@ -38,8 +39,7 @@ def read_features(
     positions: list[int],
     looks: Mapping[int, Look],
     codes: Mapping[int, list[Code]],
-    decimal: str | None,
-    usual_decimal: str | None = None,
+    request: Request,
 ) -> Features:
     """The values of the columns at these positions. A cell that is not a number is an error."""
     for matrix in sheet.matrices:
@@ -51,7 +51,9 @@ def read_features(
     values = np.empty((len(sheet.lines), len(columns)), np.float32 if is_single else np.float64)
     texts = [at for at in positions if not isinstance(sheet.columns[at], Numbers)]
     units = {at: looks[at].unit or "" for at in texts}
-    marks = decimal_marks(sheet, names, {at: looks[at] for at in texts}, decimal, usual_decimal)
+    marks = decimal_marks(
+        sheet, names, {at: looks[at] for at in texts}, request.decimal, request.usual_decimal
+    )
 
     def fill(start: int) -> list[Rows]:
         """Fill a block of rows, which stays in the cache meanwhile. Return each column's faults."""
@@ -68,7 +70,7 @@ def read_features(
     blocks = spread(fill, range(0, len(values), _BLOCK_ROWS))
     for at, *faults in zip(positions, *blocks, strict=True):
         if len(wrong := np.concatenate(faults)):
-            raise _not_a_number(sheet, at, names[at], units[at], wrong)
+            raise _not_a_number(sheet, at, names[at], units[at], wrong, request)
     return Features(positions, values, marks, notes=_notations(names, texts, looks, marks))
 
 
@@ -102,17 +104,23 @@ def _notations(
     return [f"Read {named(groups[key])} {examples[key]}." for key in largest_first]
 
 
-def _not_a_number(sheet: Sheet, at: int, name: str, unit: str, wrong: Rows) -> KmexpError:
+def _not_a_number(
+    sheet: Sheet, at: int, name: str, unit: str, wrong: Rows, request: Request
+) -> KmexpError:
     cell = sheet.columns[at].cell(wrong[0])
     fault = "is not a number"
     if unit_of(cell) == unit:
         fault = "has another decimal mark than the rest"
     elif unit:
         fault += f" in {unit} like the rest"
+    cure = "Correct it, or empty the cell."
+    if not request.is_for_new_rows:
+        cure += f" If it stands for a missing value, name it with {option('missing')}."
+        cure += f" To do without the column, use {option('exclude')}."
     more = f" (the first of {len(wrong):,} such cells)" if len(wrong) > 1 else ""
     return KmexpError(
         f"Column {name!r} holds {quoted(cell)} on {sheet.place(wrong[0])}, which {fault}{more}. "
-        "Correct it, or empty the cell."
+        + cure
     )
 
 

@@ -26,7 +26,7 @@ _BLOCK_BYTES = 2**20
 _SPARE_LINES = 1000  # for titles and footnotes
 _ARFF = re.compile(r"\ufeff?(\s*%.*\n)*\s*@relation\s", re.IGNORECASE)
 _ARFF_ATTRIBUTE = re.compile(
-    r"""^\s*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(.*?)\s*$""", re.IGNORECASE | re.MULTILINE
+    r"""^[ \t]*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)[ \t]*(.*)""", re.IGNORECASE | re.MULTILINE
 )
 
 

@@ -61,7 +61,7 @@ def why_not_measured(
     """
     words = _words(name)
     lengths = sorted(len(cell.partition(".")[0]) for cell in sample)
-    if _ADDED_NAME.fullmatch(words):
+    if is_added_by_fit(name):
         return LABELS
     if _DATE_NAME.fullmatch(words) and lengths[0] >= 5:  # 20240131, or time since an epoch
         return "dates"
@@ -89,6 +89,11 @@ def why_not_measured(
     if _LABEL_NAME.fullmatch(words) and _are_labels(values):
         return LABELS
     return _why_it_names_rows(name, values, is_first, others)
+
+
+def is_added_by_fit(name: str) -> bool:
+    """Whether a column has the name of one that labels.csv adds, now or in an earlier fit."""
+    return bool(_ADDED_NAME.fullmatch(_words(name)))
 
 
 def _why_it_names_rows(

@@ -125,6 +125,8 @@ def _plain_numbers(cells: Any, mark: str, unit: str) -> Floats:
 
 def split_regular(text: str, delimiter: str, width: int) -> list[Column] | None:
     """The columns of whole lines, if each has `width` cells and no stray quotation mark."""
+    if text.startswith("\ufeff"):  # Arrow would drop it.
+        return None
     has_quotes = '"' in text
     if has_quotes:
         other = rf'[^"\r\n{re.escape(delimiter)}]'

@@ -56,7 +56,7 @@ def arrow_sheet(source: Any, nominal: Collection[str] = ()) -> Sheet:
     check_shape(table.num_rows, table.num_columns)
     pandas = table.schema.pandas_metadata or {}
     categorical = [
-        c["name"] for c in pandas.get("columns", ()) if c["pandas_type"] == "categorical"
+        c.get("name") for c in pandas.get("columns", ()) if c.get("pandas_type") == "categorical"
     ]
     indexes = [name for name in pandas.get("index_columns", ()) if name in table.column_names]
     order = sorted(range(table.num_columns), key=lambda at: table.field(at).name not in indexes)

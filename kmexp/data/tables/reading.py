@@ -2,16 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kmexp.data.tables import roles
 from kmexp.data.tables.features import Features, blank_out_codes, drop_mostly_empty, read_features
-from kmexp.data.tables.missing import Missing, named_codes
+from kmexp.data.tables.missing import Code, named_codes
 from kmexp.data.tables.names import Names
+from kmexp.data.tables.request import Request
 from kmexp.data.tables.sheet import Sheet, as_slice, named, unique_names
 from kmexp.data.tables.totals import ends_in_sums, labelled_totals, subtotals
 from kmexp.errors import KmexpError
@@ -19,23 +21,6 @@ from kmexp.wording import counted, option
 
 _FEW_NEW_ROWS = 8  # The last of so few may be the sum of the others by chance.
 _DESCRIBING = (roles.TEXT, roles.TRUE_OR_FALSE, roles.CATEGORIES, roles.MIXED)
-
-
-@dataclass(frozen=True)
-class Request:
-    """What the user asked for. The fields are the parameters of `read_table` and `read_like`."""
-
-    columns: Sequence[str]
-    exclude: Sequence[str]
-    labels: Sequence[str]
-    decimal: str | None
-    missing: Missing
-    categories: Sequence[str] | None = None  # If given, `columns` are all numbers.
-    usual_decimal: str | None = None
-
-    @property
-    def is_for_new_rows(self) -> bool:
-        return self.categories is not None
 
 
 @dataclass(frozen=True)
@@ -52,16 +37,20 @@ class Reading:
     notes: list[str]
 
 
+class _Columns(NamedTuple):
+    """What each column is for, by position."""
+
+    numeric: list[int]
+    categories: list[int]
+    labels: list[int]
+    left_out: dict[int, str]  # those that get a note, with the reason
+    reasons: dict[int, str]  # why a column is no measurement, whether it was wanted or not
+    looks: dict[int, roles.Look]
+
+
 def interpret(sheet: Sheet, request: Request) -> Reading:
     """Choose a sheet's data rows and features, and read their values."""
     names = unique_names(sheet.header)
-    known = Names(names, sheet.matrices)
-    labels, excluded = known.positions(request.labels), known.positions(request.exclude)
-    chosen = known.positions([*request.columns, *(request.categories or ())])
-    if both := set(labels) & set(chosen):
-        raise KmexpError(
-            f"Column {names[min(both)]!r} holds the labels. Leave it out of {option('columns')}."
-        )
     notes = [*sheet.notes, *_renamings(sheet.header, names)]
     used = np.ones(len(sheet.lines), bool)
     totals = np.union1d(labelled_totals(sheet), subtotals(sheet))
@@ -72,49 +61,63 @@ def interpret(sheet: Sheet, request: Request) -> Reading:
     body = _without_flags(sheet if used.all() else sheet.take(as_slice(np.flatnonzero(used))))
 
     codes = {at: named_codes(request.missing, name) for at, name in enumerate(names)}
-    # Of a matrix, only the first column of a bare one can be anything but a measurement.
-    measured = {at for own in sheet.matrices for at in own.positions if at or own.name}
-    judged = chosen if request.is_for_new_rows else range(len(names))
-    size = roles.sample_size(len(judged) - len(measured))
-    looks = {
-        at: roles.look_at(body.columns[at], codes[at], size) for at in judged if at not in measured
-    }
-    aside = {*labels, *excluded}
-    wanted = [at for at in chosen or range(len(names)) if at not in aside]
-    if request.is_for_new_rows:
-        reasons = {}
-        categories = known.positions(request.categories or ())
-    else:
-        reasons = roles.reasons_to_leave_out(body, looks, skipped={*labels, *chosen})
-        categories = [at for at in wanted if chosen and _holds_categories(body, at, looks, names)]
-    numeric = [at for at in wanted if at not in reasons and at not in categories]
-    features = read_features(
-        body, names, numeric, looks, codes, request.decimal, request.usual_decimal
-    )
+    columns = _choose_columns(body, names, codes, request)
+    features = read_features(body, names, columns.numeric, columns.looks, codes, request)
     is_too_short = request.is_for_new_rows and len(body.lines) <= _FEW_NEW_ROWS
     if not is_too_short and ends_in_sums(body, features.values):
         last = np.flatnonzero(used)[-1]
         used[last], features.values = False, features.values[:-1]
         notes.append(f"Left out 1 row that is the sum of the others ({sheet.place(last)}).")
     blank_out_codes(features, body, names, None if request.missing is None else codes)
-    features.codes |= {at: codes[at] for at in categories if codes[at]}
+    features.codes |= {at: codes[at] for at in columns.categories if codes[at]}
 
-    left_out = {at: reasons[at] for at in wanted if at in reasons}
-    if not chosen:
-        left_out |= dict.fromkeys(drop_mostly_empty(features), "mostly empty")
-    elif not request.is_for_new_rows:
-        rest = sorted(set(range(len(names))) - aside - set(chosen))
-        left_out = dict.fromkeys(rest, "not among the chosen columns")
-    column_notes = list(_left_out_notes(left_out, names))
-    if not features.positions and not categories:
+    sparse = [] if request.columns else drop_mostly_empty(features)
+    left_out = list(
+        _left_out_notes(columns.left_out | dict.fromkeys(sparse, "mostly empty"), names)
+    )
+    if not features.positions and not columns.categories:
         raise KmexpError(
-            " ".join(["It has no numeric column to cluster.", *column_notes])
+            " ".join(["It has no numeric column to cluster.", *left_out])
             + f" Add a column of numbers, or name the features with {option('columns')}."
         )
-    describing = [at for at, reason in reasons.items() if reason in _DESCRIBING]
-    notes += [*column_notes, *features.notes]
-    row_names = roles.best_row_names(looks, reasons)
-    return Reading(names, used, features, categories, labels, describing, row_names, notes)
+    return Reading(
+        names=names,
+        used=used,
+        features=features,
+        categories=columns.categories,
+        labels=columns.labels,
+        describing=[at for at, reason in columns.reasons.items() if reason in _DESCRIBING],
+        row_names=roles.best_row_names(columns.looks, columns.reasons),
+        notes=[*notes, *left_out, *features.notes],
+    )
+
+
+def _choose_columns(
+    sheet: Sheet, names: list[str], codes: dict[int, list[Code]], request: Request
+) -> _Columns:
+    known, every = Names(names, sheet.matrices), range(len(names))
+    if request.is_for_new_rows:
+        numeric = known.positions(request.columns)
+        categories = known.positions(request.categories or ())
+        return _Columns(numeric, categories, [], {}, {}, roles.looks_of(sheet, numeric, codes))
+    labels, chosen = known.positions(request.labels), known.positions(request.columns)
+    if both := set(labels) & set(chosen):
+        raise KmexpError(
+            f"Column {names[min(both)]!r} holds the labels. Leave it out of {option('columns')}."
+        )
+    aside = {*labels, *known.positions(request.exclude)}
+    wanted = [at for at in chosen or every if at not in aside]
+    looks = roles.looks_of(sheet, every, codes)
+    reasons = roles.reasons_to_leave_out(sheet, looks, skipped={*labels, *chosen})
+    if chosen:
+        categories = [at for at in wanted if _holds_categories(sheet, at, looks, names)]
+        left_out = dict.fromkeys(
+            sorted({*every} - aside - {*chosen}), "not among the chosen columns"
+        )
+    else:
+        categories, left_out = [], {at: reasons[at] for at in wanted if at in reasons}
+    numeric = [at for at in wanted if at not in left_out and at not in categories]
+    return _Columns(numeric, categories, labels, left_out, reasons, looks)
 
 
 def _holds_categories(

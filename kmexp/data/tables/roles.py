@@ -1,13 +1,19 @@
 """Deciding what each column is: a measurement, text, or something that is no feature."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from kmexp.data.tables.column import Column, Numbers
-from kmexp.data.tables.identifiers import LABELS, ROW_NUMBERS, UNNAMED_INDEX, why_not_measured
+from kmexp.data.tables.identifiers import (
+    LABELS,
+    ROW_NUMBERS,
+    UNNAMED_INDEX,
+    is_added_by_fit,
+    why_not_measured,
+)
 from kmexp.data.tables.numbers import common_unit, is_missing, read_number, unit_of
 from kmexp.data.tables.sheet import Sheet
 
@@ -38,12 +44,18 @@ class Look(NamedTuple):
         return sizes[len(sizes) // 2] if sizes else 0.0
 
 
-def sample_size(columns: int) -> int:
-    """How many cells of each column to look at. A very wide table gets fewer."""
-    return min(_SAMPLE, max(_SAMPLE_CELLS // max(columns, 1), _LEAST_SAMPLE))
+def looks_of(
+    sheet: Sheet, positions: Sequence[int], blanks: Mapping[int, Collection[object]]
+) -> dict[int, Look]:
+    """A look at each of these columns that may be no measurement. Wide tables get less."""
+    # Of a matrix, only the first column of a bare one is in doubt.
+    measured = {at for own in sheet.matrices for at in own.positions if at or own.name}
+    doubtful = [at for at in positions if at not in measured]
+    size = min(_SAMPLE, max(_SAMPLE_CELLS // max(len(doubtful), 1), _LEAST_SAMPLE))
+    return {at: _look_at(sheet.columns[at], blanks[at], size) for at in doubtful}
 
 
-def look_at(column: Column, blanks: Collection[object] = (), size: int = _SAMPLE) -> Look:
+def _look_at(column: Column, blanks: Collection[object] = (), size: int = _SAMPLE) -> Look:
     """Sample about `size` of a column's cells, but for those that are missing or in `blanks`."""
 
     def filled(cells: list[str]) -> list[str]:
@@ -61,9 +73,9 @@ def reasons_to_leave_out(
 ) -> dict[int, str]:
     """The reason for each column in `looks` that is neither a measurement nor `skipped`."""
     numeric = [at for at, look in looks.items() if look.unit is not None and look.sample]
-    sizes = [(looks[at].size, at) for at in numeric]
+    sizes = [(looks[at].size, at) for at in numeric if not is_added_by_fit(sheet.header[at])]
     in_matrices = [at for at in range(len(sheet.columns)) if at not in looks]
-    sizes += [(look_at(sheet.columns[at]).size, at) for at in in_matrices[:_SAMPLE]]
+    sizes += [(_look_at(sheet.columns[at]).size, at) for at in in_matrices[:_SAMPLE]]
     sizes = sorted(sizes, reverse=True)[:3]  # The largest two of the others are all that matters.
     reasons = {}
     for at, look in looks.items():
@@ -91,7 +103,9 @@ def _kind_of_number(sheet: Sheet, at: int, look: Look, others: list[float]) -> s
     name = sheet.header[at].strip()
     if not name or _MADE_UP_NAME.fullmatch(name):
         # A blank over the first column, beside real names, marks a saved index.
-        is_index = at == 0 and name != "0" and not _MADE_UP_NAME.fullmatch(sheet.header[-1] or "0")
+        beside = sheet.header[1] or sheet.header[-1]
+        is_named = beside and not _MADE_UP_NAME.fullmatch(beside) and not is_added_by_fit(beside)
+        is_index = at == 0 and (any(sheet.header) if not name else name != "0" and is_named)
         name = UNNAMED_INDEX if is_index else ""
     return why_not_measured(name, sheet.columns[at], look.sample, at == 0, others)
 

@@ -19,11 +19,13 @@ from kmexp.data.tables.formats import read_sheet
 from kmexp.data.tables.missing import Code, Missing
 from kmexp.data.tables.names import Names, renamed_like
 from kmexp.data.tables.numbers import MARKS, common_unit, is_missing, read_number
-from kmexp.data.tables.reading import Reading, Request, interpret
+from kmexp.data.tables.reading import Reading, interpret
+from kmexp.data.tables.request import Request
 from kmexp.data.tables.sheet import Sheet, unique_names
 from kmexp.data.tables.typed import sheet_in_memory
 from kmexp.errors import OUT_OF_MEMORY, KmexpError
 from kmexp.files import replacing
+from kmexp.limits import is_out_of_memory
 from kmexp.wording import counted, listing, option
 
 __all__ = ["Categories", "Code", "Missing", "Table", "read_like", "read_table"]
@@ -227,10 +229,12 @@ def _opened(source: object, decimal: str | None) -> Iterator[tuple[str, Sheet]]:
             yield Path(path.name.removesuffix(".gz")).stem or "table", read_sheet(path)
         else:
             yield source.name if isinstance(source, Dataset) else "table", sheet_in_memory(source)
-    except MemoryError as error:
-        raise KmexpError(OUT_OF_MEMORY) from error
     except KmexpError as error:
         raise KmexpError(f"{path or 'The table'}: {error}") from error
+    except Exception as error:
+        if is_out_of_memory(error):
+            raise KmexpError(OUT_OF_MEMORY) from error
+        raise
 
 
 def _table(name: str, sheet: Sheet, reading: Reading) -> Table:

@@ -49,6 +49,7 @@ def workbook_sheet(file: BinaryIO) -> Sheet:
         zlib.error,
         SyntaxError,
         KeyError,
+        RuntimeError,
         ValueError,
     ) as error:
         raise damaged("a workbook", error) from error

@@ -49,7 +49,11 @@ def test_every_format_gives_the_same_points_whatever_its_name(path):
 
 @pytest.mark.parametrize(
     ("limit", "value", "what"),
-    [("MAX_ROWS", 30, "(rows|lines)"), ("MAX_FEATURES", 2, "columns"), ("MAX_FILE_BYTES", 99, "")],
+    [
+        ("MAX_ROWS", 30, "(rows|lines)"),
+        ("MAX_FEATURES", 2, "columns"),
+        ("MAX_FILE_BYTES", 99, "bytes"),
+    ],
 )
 def test_every_format_keeps_to_the_limits(path, monkeypatch, limit, value, what):
     for module in (formats, grid, layout, parquet, typed, workbooks):

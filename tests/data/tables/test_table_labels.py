@@ -49,6 +49,21 @@ def test_an_earlier_cluster_column_is_kept(labelled):
     assert len(set(labelled(once)[0])) == 4
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        np.random.default_rng(0).integers(10**5, 10**6, (40, 2)),
+        np.random.default_rng(0).integers(10**3, 10**4, 40),
+        {"x": np.arange(40), "y": np.arange(40) ** 0.5},
+    ],
+)
+def test_the_added_columns_do_not_change_how_the_others_are_read(tmp_path, source):
+    table = read_table(source)
+    added = {"cluster": np.arange(40) % 3, "distance_to_center": np.arange(40) / 7}
+    table.write(tmp_path / "labels.csv", added)
+    assert np.array_equal(read_table(tmp_path / "labels.csv").values, table.values)
+
+
 def test_a_catalogue_set_round_trips(tmp_path):
     dataset = load("g1")
     read_table(dataset).write(tmp_path / "labels.csv", {"cluster": dataset.classes})

@@ -98,13 +98,13 @@ def test_the_same_table(read, content):
         ("m,s\n1,2\n", ("m", "s"), [[1, 2]]),
         ("0,1\n1.5,10\n2.0,11\n", ("0", "1"), [[1.5, 10], [2, 11]]),
         ("0,1\n664,550\n597,575\n", ("0", "1"), [[664, 550], [597, 575]]),
-        ("2001,2005\n1750,2300\n2500,1600\n", ("column 1", "column 2"), None),
+        ("2001,2005\n1750,2300\n", ("column 1", "column 2"), [[2001, 2005], [1750, 2300]]),
         (",0,1\n0,5,3\n1,7,9\n2,1,1\n", ("0", "1"), [[5, 3], [7, 9], [1, 1]]),
         ("land,2019,2020\na,5,3\nb,7,9\n", ("2019", "2020"), [[5, 3], [7, 9]]),
         ("land,1,2\na,5.5,3.5\nb,7.5,9.5\n", ("1", "2"), [[5.5, 3.5], [7.5, 9.5]]),
         ("width,2020\n" + BODY, ("width", "2020"), POINTS),
         ("400nm,410nm\n" + BODY, ("400nm", "410nm"), POINTS),
-        ("2019,2020\n2001,2005\n2010,2011\n", ("column 1", "column 2"), None),
+        ("2019,2020\n2001,2005\n", ("column 1", "column 2"), [[2019, 2020], [2001, 2005]]),
         ("x,x,\n1,2,3\n4,5,6\n", ("x", "x (2)", "column 3"), [[1, 2, 3], [4, 5, 6]]),
         ("a,b,c,d\n1,,,\n1,2,3,4\n", tuple("abcd"), [[1, 2, 3, 4]]),
         ("rating,x\naverage,1\ngood,2\nbad,5\naverage,7\n", ("x",), [[1], [2], [5], [7]]),
@@ -114,7 +114,7 @@ def test_the_same_table(read, content):
 def test_headers_and_shapes(read, content, features, points):
     dataset = read(content).complete().dataset
     assert dataset.features == features
-    assert points is None or dataset.points.tolist() == points
+    assert dataset.points.tolist() == points
 
 
 @pytest.mark.parametrize(
@@ -334,6 +334,7 @@ def test_reading_a_column_at_once_equals_reading_each_cell(mark, unit):
 
 
 def test_mangled_tables_are_read_or_refused_but_never_crash(read):
+    outcomes = []
     random = np.random.default_rng(0)
     samples = [content for content in SAME.values() if isinstance(content, str)]
     pieces = ["", ",", ";", "\n", "\r", '"', " ", "\t", "#", "NA", "1,234", "²", "\0", "Total", "-"]
@@ -347,3 +348,5 @@ def test_mangled_tables_are_read_or_refused_but_never_crash(read):
             table = read(text).complete()
             assert np.isfinite(table.dataset.points).all()
             assert table.used.sum() == len(table.dataset.points) > 0
+            outcomes.append(table)
+    assert 20 < len(outcomes) < 180  # Both ways out are taken.

@@ -130,6 +130,7 @@ ARFF = """% Größe
 @attribute note string
 @attribute seen date "yyyy-MM-dd"
 @attribute kind{1,2}
+
 @DATA
 1.5, 2, 'a, b', 2024-01-31, 1
 % a comment
@@ -144,7 +145,7 @@ def test_arff(read, line_end):
     assert table.features == ("body mass", "n")
     np.testing.assert_array_equal(table.values, [[1.5, 2], [np.nan, 3], [4.5, 0]])
     assert read(ARFF, columns=["kind"]).categories["kind"].levels == ("1", "2")
-    with pytest.raises(KmexpError, match=r"ARFF.*line 9"):
+    with pytest.raises(KmexpError, match=r"ARFF.*line 10"):
         read(ARFF.replace("1.5, 2", "1.5"))
 
 
