@@ -6,13 +6,16 @@ from importlib.metadata import version
 
 import click
 
-from benchmarks import commands, interfaces, library, quality, survey
+from benchmarks import commands, interfaces, library, many_features, quality, survey
 from kmexp.core.engine.threads import cores
 
 RACES = {
     "fit": commands.fit,
     "interfaces": interfaces.interfaces,
     "study": commands.study,
+    "embeddings": many_features.embeddings,
+    "noise": many_features.noise,
+    "threads": many_features.crowding,
     "kmeans": library.kmeans,
     "metrics": library.metrics,
     "refined": library.refined,
