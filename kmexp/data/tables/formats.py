@@ -24,6 +24,7 @@ from kmexp.limits import MAX_FILE_BYTES, MAX_ROWS, check_limit, check_memory
 
 _BLOCK_BYTES = 2**20
 _SPARE_LINES = 1000  # for titles and footnotes
+_JSON = re.compile(r'\ufeff?\s*((\[\s*)?\{\s*"|\[\s*\[)')
 _ARFF = re.compile(r"\ufeff?(\s*%.*\n)*\s*@relation\s", re.IGNORECASE)
 _ARFF_ATTRIBUTE = re.compile(
     r"""^[ \t]*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)[ \t]*(.*)""", re.IGNORECASE | re.MULTILINE
@@ -96,9 +97,11 @@ def _text(file: BinaryIO, size: int) -> Sheet:
     _check_lines(file, size)
     check_memory(2 * size)  # the least that its cells and their values take
     with decode(file) as text:
-        is_arff = _ARFF.match(text.read(2**17).replace("\r", "\n"))
+        start = text.read(2**17).replace("\r", "\n")
         text.seek(0)
-        if is_arff:
+        if _JSON.match(start):
+            raise KmexpError("It is JSON, which is not read. Save it as CSV or Parquet.")
+        if _ARFF.match(start):
             return _arff(text)
         grid, delimiter = split(text, size)
     return with_embeddings(lay_out(grid, delimiter))

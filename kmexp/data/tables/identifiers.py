@@ -24,15 +24,18 @@ _RECORDS = (
 _SURE_NAME = re.compile(
     rf"({_PEOPLE}|{_RECORDS}|cust|emp|card|phone|session|player|movie|zip|post|postal|area|country)"
     r" ?(id|key|code|no|nr|num|number|#)|(.* )?(uuid|guid|identifier|sku|isbn|ssn|zip)"
+    r"|(.* )?(plz|fips|ean|gtin)|(kunden|artikel|auftrags|personal|matrikel) ?(nummer|nr)"
     r"|unnamed: 0( \d+)?|index level \d+"
 )
-_LIKELY_NAME = re.compile(r"(.* )?u?id ?#?|id [^(\[]*|(?!.* of ).+ code|code (?!of ).+")
+_LIKELY_NAME = re.compile(r"(.* )?u?id ?#?|id (?![cm]?m$)[^(\[]*|(?!.* of ).+ code|code (?!of ).+")
 _NUMBERED_NAME = re.compile(r".+ (key|nr|no|#)")  # "smoker no" may also be a count, or a 0 or 1
 _LONG_CODE_NAME = re.compile(r"(tele)?phone|ticket|account|code|ref|reference")
+_THING_NAME = re.compile(rf"{_PEOPLE}|store|shop|branch|region|[a-zäöü]+nummer")
 _INDEX_NAME = re.compile(rf"|#|index|idx|row ?names?|{_PEOPLE}")
 _COUNTER_NAME = re.compile(rf"no|nr|n°|num|number|obs|s ?no|key|level 0|{_RECORDS}")
 _QUANTITY_NAME = re.compile(
     r"[xyz]\d?|.*[(\[].+[)\]]|(.* )?(age|amount|area|balance|cost|count|depth|distance|duration"
+    r"|bytes|cum|cumulative|point|vote"
     r"|height|income|length|mass|population|price|revenue|salary|sales|score|size|spend"
     r"|temp(erature)?|total|value|volume|weight|width|[kcm]?[mg]|usd|eur)s?( .*)?"
 )
@@ -46,6 +49,7 @@ _LABEL_NAME = re.compile(
     r"|(?!(n|num|number|no) )(.* )?(cluster(s|ing)?|labels?)( ?(id|no|number|k? ?\d+|[a-z]))?"
     r"|((true|pred(icted)?) )?(class|target|segment|group)|y (true|pred)|pred(iction|icted)?|truth"
 )
+_COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?")
 _FRACTION = re.compile(r"[-+]?\d*(\.|,(?!\d{3}$))0*[1-9]\d*(e.*)?")
 _CODE = re.compile(r"[\dA-Z]+")
 _LEAST_ROWS, _LEAST_ROWS_IF_FIRST = 10, 5
@@ -69,11 +73,14 @@ def why_not_measured(
         re.fullmatch(r"[2-4]\d{4}(\.\d+)?", c) for c in sample
     ):
         return "dates"  # a spreadsheet's days, from 1954 to 2036
+    if len(set(sample)) > 2 and all(map(_COMPACT_DATE.fullmatch, sample)):  # 20240131 or 202401
+        return "dates"
     if _SURE_NAME.fullmatch(words):
         return IDENTIFIER
     if any(map(_FRACTION.fullmatch, sample)):  # such as a pipe's inner diameter, also called ID
         return None
-    is_long = lengths[len(sample) // 2] >= 5
+    is_round = 2 * sum(cell.removesuffix(".0").endswith("0") for cell in sample) > len(sample)
+    is_long = lengths[len(sample) // 2] >= 5 and not is_round
     if _LIKELY_NAME.fullmatch(words) or (is_long and _LONG_CODE_NAME.fullmatch(words)):
         return IDENTIFIER
     if _NUMBERED_NAME.fullmatch(words) and (is_long or is_first) and len(set(sample)) > 2:
@@ -88,7 +95,10 @@ def why_not_measured(
         return None
     if _LABEL_NAME.fullmatch(words) and _are_labels(values):
         return LABELS
-    return _why_it_names_rows(name, values, is_first, others)
+    if reason := _why_it_names_rows(name, values, is_first, others):
+        return reason
+    # "member" over 0 and 1 is a flag, but over more numbers it says which member.
+    return IDENTIFIER if _THING_NAME.fullmatch(words) and len(set(sample)) > 2 else None
 
 
 def is_added_by_fit(name: str) -> bool:
@@ -119,15 +129,20 @@ def _why_it_names_rows(
         return ROW_NUMBERS
     if repeats > count / 10:
         return None
-    # Measurements that lie this densely would share a value at least this often.
+    is_serial = _are_serials(ordered, name, is_first, max(others, default=0))
+    return IDENTIFIER if is_serial or _are_keys(values, ordered, repeats, is_first) else None
+
+
+def _are_keys(values: Floats, ordered: Floats, repeats: int, is_first: bool) -> bool:
+    """Whether numbers repeat far less often than measurements that lie so densely would."""
+    count, steps = len(values), np.diff(values)
+    is_rising, is_far_from_zero = (steps >= 0).all(), ordered[0] > 10 * np.ptp(ordered)
+    # A ranking falls and a running total rises, and neither need repeat.
+    if (steps <= 0).all() or (is_rising and not is_first and not is_far_from_zero):
+        return False
     chance_repeats = count**2 / (8 * (ordered[3 * count // 4] - ordered[count // 4] + 1))
-    margin = 10 if not is_first else 2 if (np.diff(values) > 0).all() else 5
-    is_key = chance_repeats > margin * (repeats + 1)
-    return (
-        IDENTIFIER
-        if is_key or _are_serials(ordered, name, is_first, max(others, default=0))
-        else None
-    )
+    margin = 10 if not is_first else 2 if is_rising else 5
+    return bool(chance_repeats > margin * (repeats + 1))
 
 
 def _are_serials(ordered: Floats, name: str, is_first: bool, largest_other: float) -> bool:
@@ -138,7 +153,7 @@ def _are_serials(ordered: Floats, name: str, is_first: bool, largest_other: floa
     if is_first and not name:
         return True
     has_one_length = len(f"{ordered[0]:.0f}") == len(f"{ordered[-1]:.0f}")
-    return has_one_length and len(ordered) >= 2 * _LEAST_ROWS and bool(is_first or middle >= 1e8)
+    return has_one_length and len(ordered) >= 2 * _LEAST_ROWS and bool(is_first or middle >= 1e12)
 
 
 def _is_written_as_code(sample: list[str], not_numbers: list[str]) -> bool:

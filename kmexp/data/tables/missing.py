@@ -15,8 +15,9 @@ Missing = Code | Sequence[Code] | Mapping[str, Sequence[Code]] | None
 
 _NINES = [float("9" * digits + end) for digits in range(2, 11) for end in ("", ".9", ".99")]
 # The last three are the fill values of well logs, of 16-bit rasters and of NetCDF.
-_USUAL = [*_NINES, *(-code for code in _NINES), -9.0, -999.25, -32768.0, 9.969209968386869e36]
+_USUAL = [*_NINES, *(-code for code in _NINES), -1.0, -9.0, -999.25, -32768.0, 9.969209968386869e36]
 _LEAST_OTHERS = 4
+_MANY_LEVELS = 8
 
 
 def named_codes(missing: Missing, column: str) -> list[Code]:
@@ -46,17 +47,28 @@ def found_codes(values: Floats, lows: Floats, highs: Floats) -> dict[int, list[C
 
 
 def _codes_in(column: Floats, usual: Floats) -> list[Code]:
-    """The usual codes that lie well outside the range of the column's other values."""
+    """The usual codes that stand apart from the column's other values."""
     is_usual = np.isin(column, usual)
     others = column[~is_usual & ~np.isnan(column)]
-    if len(others) < _LEAST_OTHERS or (low := others.min()) == (high := others.max()):
+    if len(others) < _LEAST_OTHERS or len(levels := np.unique(others)) < 2:
         return []
-    if (np.abs(others) % 100 // 1 == 99).mean() > 0.2:  # prices, such as 199 and 499
-        return []
+    low, high = float(levels[0]), float(levels[-1])
+    # Among a few prices, such as 9 and 29, or among 199 and 499, a row of nines is one more price.
+    is_scale = high - low < 2 * len(levels)
+    are_tiers = len(levels) < min(_MANY_LEVELS, len(others) / 2) and not is_scale
+    are_prices = are_tiers or float(np.mean(np.abs(others) % 100 // 1 == 99)) > 0.2
+    spacing = float(np.median(np.diff(levels[:_MANY_LEVELS])))
     codes: list[Code] = []
     for at in np.flatnonzero(np.isin(usual, column[is_usual])):
-        code = _USUAL[at]
+        code, is_repeated = _USUAL[at], int(np.sum(column == usual[at])) > 1
         margin = (high - low) * (2 if abs(code) < 1000 else 1)  # Short codes are often real values.
-        if code > high + margin or code < low - margin or code <= -99 < 0 <= low:
+        if code > 0:
+            is_code = code > high + margin and (code > 1000 or not are_prices)
+        elif code > -99:
+            is_alone = low >= 0 and is_repeated and low - code > 4 * spacing
+            is_code = is_alone or (code != -1 and code < low - margin)
+        else:
+            is_code = low >= 0 or code < low - margin
+        if is_code:
             codes.append(code)
     return codes

@@ -25,11 +25,11 @@ NAMING = {
     "from 1": np.arange(1, ROWS + 1),
     "from 5001": np.arange(5001, 5001 + ROWS),
     "shuffled": draw().permutation(ROWS) + 100,
-    "filtered": np.sort(draw().choice(2 * ROWS, ROWS, replace=False)),
+    "filtered": 80_000 + np.sort(draw().choice(2 * ROWS, ROWS, replace=False)),
     "sampled": draw().choice(10_000, 3000, replace=False),
     "joined files": np.tile(np.arange(50), 4),
     "with a repeated row": np.r_[1:100, 99:200],
-    "long serials": draw().integers(10**9, 2 * 10**9, ROWS),
+    "long serials": draw().integers(4 * 10**12, 5 * 10**12, ROWS),
     "padded": [f"{n:04}" for n in draw().choice(3000, 30, replace=False)],
     "with letters": ["11", "12", "19", "2A", "2B", "21", "22"],
 }
@@ -69,6 +69,19 @@ def test_coordinates_with_no_header_and_quantities_in_even_steps_are_features():
     assert len(read_table({"x": np.arange(20), "y": np.arange(20) ** 0.5}).features) == 2
 
 
+@pytest.mark.parametrize(
+    "values",
+    [
+        np.sort(draw().choice(400, ROWS, replace=False)) + 100,
+        np.sort(draw().choice(400, ROWS, replace=False))[::-1] + 100,
+        np.cumsum(draw().integers(1, 4, ROWS)),
+        draw().integers(13 * 10**8, 17 * 10**8, ROWS),
+    ],
+)
+def test_rankings_running_totals_and_large_amounts_are_features(values):
+    assert "Wert" in read_table(beside("Wert", values, first=False)).features
+
+
 def test_a_table_whose_only_numbers_count_its_rows_is_refused():
     with pytest.raises(KmexpError, match=r"no numeric column.*'Lfd': row numbers"):
         read_table({"Lfd": np.arange(20), "name": ["Ann"] * 20})
@@ -102,6 +115,10 @@ def test_counts_that_only_sound_like_labels_are_features(name):
         ([1, 5, -9, 3, 2], [-9]),
         ([20, 30, 999.9, -999, 25, 21], [999.9, -999]),
         ([20_000, 90_000, -999, 35_000, 50_000], [-999]),
+        ([0, 1, 2, 3, 5, 14, -9, -9], [-9]),
+        ([640, 650, 700, 590, 655, -1, -1], [-1]),
+        ([0, 1, 2, 1, 0, -1, -1], []),
+        ([9, 29, 9, 29, 9, 99, 99], []),
         ([18, 35, 99, 70, 52], []),
         ([9000, 9500, 9999, 8000, 7000], []),
         ([199, 299, 999, 99, 199, 249], []),

@@ -69,7 +69,7 @@ def test_a_typo_is_named_and_costs_no_column():
         ("penguins", (344, 5), None),
         ("mall", (200, 3), "CustomerID"),
         ("country", (167, 7), "country"),
-        ("wholesale", (440, 8), "Customer ID"),
+        ("wholesale", (440, 7), "Customer ID"),
         ("marketing", (2240, 25), "ID"),
     ],
 )
