@@ -11,6 +11,12 @@ from kmexp.core.geometry.screen import round_points
 from kmexp.core.kmeans.assign_screen import ScreenAssigner
 
 
+@pytest.fixture(autouse=True)
+def _treat_small_inputs_as_large(monkeypatch):
+    monkeypatch.setattr("kmexp.core.geometry.metrics._FEWEST_SCREENED_TERMS", 0)
+    monkeypatch.setattr("kmexp.core.engine.arrays._FEWEST_FLOAT32_VALUES", 0)
+
+
 def with_outliers(rng, rows, features):
     return blobs(rng, rows, features) * 10.0 ** (9 * (rng.random((rows, 1)) < 0.05))
 
@@ -42,8 +48,8 @@ def test_nearest_equals_brute_force(metric, kind):
 
 
 def test_nearest_where_every_feature_is_rounded_the_wrong_way():
-    # The origin is 0. The points' features all lie just short of a half step, so they round down,
-    # while those of the two far centers round up, for one of them, and down for the other.
+    # The origin is 0, and each row holds only two values, so the errors of rounding add up. The
+    # points cross the border between the last two centers in small fractions of a rounding step.
     for features in 32, 64, 400:
         step = np.sqrt(features) / 32_767
         halves = np.resize([1.0, -1.0], features)
@@ -54,6 +60,14 @@ def test_nearest_where_every_feature_is_rounded_the_wrong_way():
             expected = brute.distances(1 + tilts, centers, "euclidean").argmin(axis=1)
             found = METRICS["euclidean"].nearest(1 + tilts, centers).labels
             np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_a_row_gets_the_same_bits_with_and_without_the_screen(metric, monkeypatch):
+    points, centers = np.split(blobs(np.random.default_rng(2), 106, 45), [100])
+    screened = METRICS[metric].nearest(points, centers)
+    monkeypatch.undo()
+    np.testing.assert_array_equal(METRICS[metric].nearest(points, centers), screened)
 
 
 def test_rounded_directions_lie_within_half_a_step():

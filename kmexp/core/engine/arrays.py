@@ -15,7 +15,9 @@ Ints = NDArray[np.intp]
 Points = NDArray[np.float64 | np.float32]  # kernels widen float32 values as they read them
 
 _CACHE_LINE = 8  # in float64 values
-_FEWEST_FLOAT32_FEATURES = 32  # with fewer, a copy is not worth compiling each kernel again
+
+# A smaller or narrower float32 array is copied, which is quicker than compiling each kernel again.
+_FEWEST_FLOAT32_VALUES, _FEWEST_FLOAT32_FEATURES = 500_000, 32
 
 
 def aligned_zeros(*shape: int) -> Floats:
@@ -29,10 +31,11 @@ def aligned_zeros(*shape: int) -> Floats:
 def for_kernels(rows: ArrayLike) -> Points:
     """Return rows as the kernels take them: writable float64 in C order, copied only if need be.
 
-    A wide float32 array stays float32, since copying it would take as long as the work on it.
+    A large float32 array stays float32, since copying it would take as long as the work on it.
     """
     rows = np.asarray(rows)
-    stays = rows.dtype == np.float32 and rows.shape[-1] >= _FEWEST_FLOAT32_FEATURES
+    is_large = rows.size >= _FEWEST_FLOAT32_VALUES and rows.shape[-1] >= _FEWEST_FLOAT32_FEATURES
+    stays = is_large and rows.dtype == np.float32
     rows = np.asarray(rows, np.float32 if stays else np.float64, order="C")
     return rows if rows.flags.behaved else rows.copy()
 

@@ -133,6 +133,7 @@ magnitude = _elementwise(_llvm("fabs"))
 square_root = _elementwise(_llvm("sqrt"))
 minimum, maximum = _pairwise(_choice("<")), _pairwise(_choice(">"))
 least, greatest = _reduction(_choice("<")), _reduction(_choice(">"))
+# This sum may be fused with a product or not, so it must serve only bounds, never a result.
 loose_add = _pairwise(_loose(ir.IRBuilder.fadd))
 total = _reduction(ir.IRBuilder.fadd)
 fused_multiply_add = intrinsic(lambda _, a, b, c: (_LANES(a, b, c), _lowering(_llvm("fma"))))

@@ -18,7 +18,6 @@ from kmexp.core.engine.vectors import (
     greatest,
     lane_of,
     load,
-    loose_add,
     lowest_lane,
     magnitude,
     maximum,
@@ -126,7 +125,7 @@ def _four_pairs(
     def add(reduced: Lanes, lane: int, feature: int, mask: int) -> Lanes:
         here = load(points, (first + lane, feature), mask)
         terms = term(formula, here, load(centers, (int(lane_of(labels, lane)), feature), mask))
-        return maximum(reduced, terms) if formula == CHEBYSHEV else loose_add(reduced, terms)
+        return combine(formula, reduced, terms)
 
     a = b = c = d = broadcast(0.0)
     feature = 0

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from kmexp.core.engine.arrays import Floats, Ints, Points, for_kernels
 from kmexp.core.geometry import distances
-from kmexp.core.geometry.brute_force import distance_table, nearest_by_brute_force
+from kmexp.core.geometry.brute_force import distance_table, nearest_by_brute_force, to_own_center
 from kmexp.core.geometry.profiles import centered, ranked, unchanged, unit_length
 from kmexp.core.geometry.screen import nearest_by_screen
 from kmexp.core.geometry.tree import as_blocks
@@ -18,6 +18,7 @@ from kmexp.errors import KmexpError, unknown_name
 Rows = TypeVar("Rows", bound=Points)
 
 _FEWEST_SCREENED_FEATURES = 32  # with fewer, rounding a point for one look costs more than it saves
+_FEWEST_SCREENED_TERMS = 2_000_000  # less work than this is not worth compiling the screen for
 
 
 class Assigned(NamedTuple):
@@ -94,9 +95,14 @@ class Metric:
         """
         rows = self.embed(np.asarray(points))
         aims = self.aim(np.array(centers, np.float64, order="C"))
-        if self.is_euclidean and aims.shape[1] >= _FEWEST_SCREENED_FEATURES:
-            return Assigned(*nearest_by_screen(self.formula, for_kernels(rows), aims))
-        return Assigned(*nearest_by_brute_force(self.formula, rows, aims))
+        if not self.is_euclidean or aims.shape[1] < _FEWEST_SCREENED_FEATURES:
+            return Assigned(*nearest_by_brute_force(self.formula, rows, aims))
+        rows = for_kernels(rows)
+        if len(rows) * aims.size >= _FEWEST_SCREENED_TERMS:
+            return Assigned(*nearest_by_screen(self.formula, rows, aims))
+        # Measuring as the screen does keeps a row's last digits the same in a batch of any size.
+        labels = nearest_by_brute_force(self.formula, rows, aims)[0]
+        return Assigned(labels, to_own_center(self.formula, rows, labels, aims)[1])
 
     def pairwise(self, a: Floats, b: Floats) -> Floats:
         """Return the distance between each row of `a` and each of `b`, as a table.

@@ -23,7 +23,7 @@ def as_points(values: ArrayLike, what: str = "points") -> tuple[Floats, Extent]:
 
 
 def as_compact_points(values: ArrayLike, what: str = "points") -> tuple[Points, Extent]:
-    """Do as `as_points` does, but leave a wide float32 array as it is, since a copy is slow."""
+    """Do as `as_points` does, but leave a large float32 array as it is, since a copy is slow."""
     shape: tuple[int, ...] = getattr(values, "shape", ())
     if len(shape) in (1, 2):  # before any copy is made
         check_limit(shape[0], MAX_ROWS, f"rows in the {what}")
