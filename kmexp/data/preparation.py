@@ -27,6 +27,7 @@ class Preparation(Struct, frozen=True, kw_only=True):
 
     columns: tuple[str, ...]
     categories: dict[str, tuple[str, ...]] = {}
+    flags: tuple[str, ...] = ()  # columns of two values, which are standardised as if half had each
     scale: str = "none"
     offsets: tuple[float, ...] = ()
     spreads: tuple[float, ...] = ()
@@ -71,6 +72,10 @@ class Preparation(Struct, frozen=True, kw_only=True):
             return Preparation(columns=self.columns)
         numbers, indicators = values[:, : len(self.columns)], len(self.features) - len(self.columns)
         scaling = scaling_for(numbers, scale, knees)
+        if self.flags and scale in ("standard", "log"):
+            places = [self.columns.index(name) for name in self.flags]
+            halves = np.ptp(numbers[:, places], axis=0) / 2
+            scaling.spread[places] = np.where(halves > 0, halves, 1)
         weight = 1.0
         if indicators and self.columns:
             weight = float(np.sqrt(scaling.apply(numbers).var(axis=0).mean())) or 1.0

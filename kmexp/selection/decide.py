@@ -44,7 +44,7 @@ def decide(views: Sequence[View], ks: Sequence[int] | None, seed: int) -> Decisi
 
 
 def _verdict(best: Trial) -> str:
-    if cuts_across_parts(best.view.points, best.labels, best.elbow):
+    if cuts_across_parts(best):
         return NOT_ROUND
     by_chance = best.k**2 / (2 * len(best.labels))  # many tiny clusters always have some gaps
     has_valleys = best.valleys * max(best.elbow, 1) > by_chance

@@ -7,13 +7,14 @@ import numpy as np
 
 from kmexp.core.engine.arrays import Ints
 from kmexp.selection.ladder import EVERY_K_UP_TO, Ladder
-from kmexp.selection.valleys import valley_count
+from kmexp.selection.valleys import MOST_MEASURED, valley_count
 from kmexp.selection.views import View
 from kmexp.selection.wild import FEWEST_IN_A_GROUP
 
 _TOP_PER_ROOT = 3  # the ladder first has this many times the root of the rows
 _SHARPEST_KEPT = 3  # between two rungs, only the sharpest elbows have their valleys measured
 _LEAST_GAIN = 0.01
+_DISTINCT = 0.5  # the valleys that a further cluster must add to be a group of its own
 
 
 class Trial(NamedTuple):
@@ -25,6 +26,7 @@ class Trial(NamedTuple):
     valleys: float
     elbow: float
     fitted_k: int  # strays' clusters included
+    inherited_elbow: float = 1.0  # that of a coarser fit, to which this one adds distinct groups
 
     @property
     def merit(self) -> float:
@@ -32,7 +34,8 @@ class Trial(NamedTuple):
 
         Groups that overlap leave no elbow, so its lack costs nothing.
         """
-        return math.asinh(self.valleys) + math.log(max(self.elbow, 1)) - self.view.handicap
+        elbow = max(self.elbow, self.inherited_elbow)
+        return math.asinh(self.valleys) + math.log(elbow) - self.view.handicap
 
 
 class Search:
@@ -45,7 +48,7 @@ class Search:
         while True:
             self._ladder = Ladder(view.points, top, seed)
             self._trials: dict[int, Trial] = {}
-            self.best = max(map(self._trial, self._promising()), key=lambda trial: trial.merit)
+            self.best = self._best_of([self._trial(k) for k in self._promising()])
             if 2 * self.best.fitted_k <= top or top == most:
                 return
             top = min(2 * top, most)
@@ -60,6 +63,19 @@ class Search:
             fitted_k += 1
         trials = [self._trial(each) for each in found if len(self._real(each)) == k]
         return max(trials, key=lambda trial: trial.merit, default=None)
+
+    def _best_of(self, trials: list[Trial]) -> Trial:
+        """The trial of the highest merit, or a finer one whose further clusters stand apart too.
+
+        A small group hardly lowers the SSE, so the elbow alone would merge it with a neighbour.
+        """
+        best = max(trials, key=lambda trial: trial.merit)
+        finest = max(
+            (trial for trial in trials if trial is best or best.k < trial.k <= MOST_MEASURED),
+            key=lambda trial: trial.valleys - _DISTINCT * trial.k,
+        )
+        self._trials[finest.fitted_k] = finest._replace(inherited_elbow=max(best.elbow, 1))
+        return self._trials[finest.fitted_k]
 
     def _promising(self) -> list[int]:
         rungs = self._ladder.rungs

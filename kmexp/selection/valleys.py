@@ -11,9 +11,10 @@ from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.data.scaling import Mask
 
 _WINDOW = 0.1  # the deviation of the counting window, as a share of the way between the centers
+_LEAN = 0.1  # how far from halfway a valley may lie
 _DOUBT = 0.5  # standard errors that are taken off each depth
 _NEIGHBOUR_SHARE = 0.15  # of a cluster's rows, for which the neighbour is the next nearest
-_MOST_MEASURED = 30  # clusters, which then stand for all
+MOST_MEASURED = 30  # clusters, which then stand for all
 _ROUNDING = 1e-4  # of a squared gap between centers
 
 
@@ -24,16 +25,20 @@ def valley_count(points: Floats, labels: Ints, centers: Floats) -> float:
     at the centers, and negative where the border runs through a peak.
     """
     k, squares = len(centers), _squared_distances(points, centers)
-    measured = np.arange(k)[:: -(-k // _MOST_MEASURED)]
+    measured = np.arange(k)[:: -(-k // MOST_MEASURED)]
     wanted = np.zeros((k, k), bool)
     wanted[measured] = _neighbours(squares, labels)[measured]
     first, second = np.nonzero(np.triu(wanted | wanted.T))
 
     pair, places = _in_corridors(squares, labels, centers, first, second)
-    start, halfway, end = (
-        np.bincount(pair, np.exp(-0.5 * np.square((places - place) / _WINDOW)), len(first))
-        for place in (0, 0.5, 1)
-    )
+
+    def rows_near(place: float | Floats) -> Floats:
+        weights = np.exp(-0.5 * np.square((places - place) / _WINDOW))
+        return np.bincount(pair, weights, len(first)).astype(np.float64)
+
+    start, end = rows_near(0), rows_near(1)
+    # Beside a larger cluster, the valley lies nearer to the smaller one.
+    halfway = rows_near(0.5 + _LEAN * ((start - end) / (start + end + 1))[pair])
     peak = np.minimum(start, end)
     total = peak + halfway + 1
     depths = (peak - halfway - _DOUBT * np.sqrt(total)) / total

@@ -1,13 +1,16 @@
 """The sample under each scaling that is worth a try."""
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.core.geometry.metrics import Metric
 from kmexp.data.preparation import Preparation
 from kmexp.data.scaling import Mask, knees_for, logarithms
+from kmexp.selection.rounding import unrounded
 from kmexp.selection.wild import wild_rows
 
 ALIKE = 3.0  # the most times that the widest column's deviation is the narrowest's
@@ -36,7 +39,7 @@ def views_of(
     rng = np.random.RandomState([seed, 0, 1])
     sample = values[rows].astype(np.float64)
     numbers = sample[:, : len(unscaled.columns)]
-    unrounded = np.hstack([_unrounded(numbers, rng), sample[:, numbers.shape[1] :]])
+    spread_out = np.hstack([unrounded(numbers, rng), sample[:, numbers.shape[1] :]])
     tame = tame_rows(sample, unscaled, metric)
     shortfalls = _shortfalls(numbers[tame])
     with np.errstate(over="ignore"):
@@ -47,15 +50,17 @@ def views_of(
         if name == "log":
             kept = tame_rows(sample, unscaled.scaled_for(sample, name, knees), metric)
         preparation = unscaled.scaled_for(sample[kept], name, knees)
-        points = preparation.apply(unrounded[kept])
+        points = preparation.apply(spread_out[kept])
         if metric.profile:  # ranks are whole numbers too
-            points = _unrounded(metric.embed(points), rng)
+            points = unrounded(metric.embed(points), rng)
         return View(preparation, rows[kept], _on_main_axes(points, rng), ratio, handicap)
 
     if scale != "auto" or metric.profile:
         return [view("none" if scale == "auto" else scale)]
     ordered = np.sort(numbers, axis=0)
     levels = 1 + (np.diff(ordered, axis=0) > 0).sum(axis=0)
+    # Standardising would put the few rows of a rare flag far out, and give them a cluster.
+    unscaled = replace(unscaled, flags=tuple(compress(unscaled.columns, levels == 2)))
     names = ["none", "standard"] if ratio <= ALIKE else ["standard", "none"]
     # Scaling to ranges would give a flag or a code the most weight, and so make it the groups.
     if (levels[levels > 1] > _FEW_LEVELS).all():
@@ -83,15 +88,6 @@ def tame_rows(values: Floats, preparation: Preparation, metric: Metric) -> Mask:
 def depends_on_origin(metric: Metric) -> bool:
     """Whether shifting a column would change the distances."""
     return metric.profile is not None or metric.name == "canberra"
-
-
-def _unrounded(values: Floats, rng: np.random.RandomState) -> Floats:
-    """Spread each value over its column's median step, so that rounding leaves no valleys."""
-    ordered = np.sort(values, axis=0)
-    gaps = np.sort(np.diff(ordered, axis=0, prepend=ordered[:1]), axis=0)
-    middle = len(gaps) - 1 - (gaps > 0).sum(axis=0) // 2
-    steps = gaps[middle, np.arange(values.shape[1])]
-    return np.asarray(values + rng.uniform(-0.5, 0.5, values.shape) * steps)
 
 
 def _shortfalls(values: Floats) -> Floats:

@@ -153,6 +153,30 @@ def test_a_small_real_group_counts_even_where_a_sample_would_miss_it(rows, few):
     assert np.flatnonzero(found.labels == 3).tolist() == list(range(rows, rows + few))
 
 
+def test_a_small_group_beside_a_large_one_is_not_merged_with_it():
+    classes = np.repeat([0, 1, 2], [1600, 340, 60])
+    centers = np.array([[0, 0, 0], [12, 8, 8], [12, 0, 8]])
+    found = kmexp.fit(centers[classes] + np.random.RandomState(0).normal(size=(2000, 3)))
+    assert ari(classes, found.labels) > 0.99
+    assert found.k == found.candidates["merit"].idxmax() == 3
+
+
+@pytest.mark.parametrize("levels", [[0] * 12 + [1], [0, 5, 10, 25]], ids=["rare flag", "discount"])
+def test_an_unrelated_column_of_few_values_changes_nothing(levels):
+    classes, rng = np.arange(600) % 3, np.random.RandomState(0)
+    noise, extra = rng.normal(size=(600, 3)) * [4, 7000, 1], rng.choice(levels, 600)
+    points = np.array([[25, 30_000, 12], [45, 85_000, 4], [67, 42_000, 8]])[classes] + noise
+    assert ari(classes, kmexp.fit(np.column_stack([points, extra])).labels) > 0.98
+    assert kmexp.fit(np.column_stack([noise, extra])).verdict == "no_groups"
+
+
+def test_groups_amid_noise_are_groups():
+    points = blobs(1200, k=6, gap=10)[0]
+    noise = np.random.RandomState(1).uniform(points.min() - 3, points.max() + 3, (240, 3))
+    found = kmexp.fit(np.vstack([points, noise]))
+    assert (found.verdict, found.k) == ("groups", 6)
+
+
 def test_rows_with_blanks_get_their_groups():
     classes, rng = np.arange(300) % 3, np.random.RandomState(0)
     points = rng.normal(size=(300, 5)) + 10 * classes[:, None]
