@@ -13,9 +13,9 @@ from kmexp.selection.search import Trial
 
 _MOST_ROWS = 1500
 _NEIGHBOURS = 10
-# Lonely rows form bridges. They are left out if their neighbours lie this many times the usual
-# distance away.
-_LONELY = np.inf, 1.7, 1.3
+# Lonely rows are noise, or form bridges. In turn, those are left out whose neighbours lie over
+# this many times the usual distance away.
+_LONELY = 3.0, 1.7, 1.3
 _SMALLEST_PART = 0.05
 _FEWEST_IN_A_PART = 15
 _NOTICEABLE = 0.05  # a share of the rows
@@ -25,12 +25,9 @@ _SHARP_ELBOW = 2.0
 def cuts_across_parts(trial: Trial) -> bool:
     """Whether the rows form parts that no centers can describe, and the trial slices them.
 
-    A sharp elbow speaks against that in two cases. If the clusters mix no parts, a part is several
-    groups that touch. If they have deep valleys, it is noise that lies around the groups.
+    A part may also be several groups that touch. Then the clusters mix no parts, and the SSE has a
+    sharp elbow.
     """
-    is_sharp = trial.elbow >= _SHARP_ELBOW
-    if is_sharp and trial.valleys > trial.k / 2:
-        return False
     rows = np.flatnonzero(trial.labels >= 0)[:_MOST_ROWS]  # they are in random order
     points, labels = trial.view.points[rows], trial.labels[rows]
     if len(points) < 2 * _FEWEST_IN_A_PART or points.shape[1] == 1:
@@ -39,13 +36,13 @@ def cuts_across_parts(trial: Trial) -> bool:
     reach = np.partition(distances, _NEIGHBOURS, axis=1)[:, _NEIGHBOURS]
     links = np.array(np.nonzero(distances <= np.minimum(reach, reach[:, None])))
     for times in _LONELY:
-        kept = reach / times <= np.median(reach)
+        kept = reach <= times * np.median(reach)
         parts = _components(len(points), *links[:, kept[links].all(axis=0)])
         large = np.bincount(parts)[parts] >= max(_SMALLEST_PART * len(parts), _FEWEST_IN_A_PART)
         names, parts = np.unique(parts[large], return_inverse=True)
         if len(names) > 1 and _not_round(points[large], parts):
             sliced, mixed = _strays(parts, labels[large]), _strays(labels[large], parts)
-            if sliced > _NOTICEABLE and (mixed > _NOTICEABLE or not is_sharp):
+            if sliced > _NOTICEABLE and (mixed > _NOTICEABLE or trial.elbow < _SHARP_ELBOW):
                 return True
     return False
 
