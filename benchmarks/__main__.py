@@ -6,11 +6,12 @@ from importlib.metadata import version
 
 import click
 
-from benchmarks import commands, interfaces, library, many_features, quality, survey
+from benchmarks import commands, interfaces, library, many_features, quality, reading, survey
 from kmexp.core.engine.threads import cores
 
 RACES = {
     "fit": commands.fit,
+    "reading": reading.reading,
     "interfaces": interfaces.interfaces,
     "study": commands.study,
     "embeddings": many_features.embeddings,

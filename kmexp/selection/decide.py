@@ -37,7 +37,7 @@ def decide(views: Sequence[View], ks: Sequence[int] | None, seed: int) -> Decisi
             return Decision(verdict, chosen.k, _plainest(searches, chosen), best)
     # One cloud has no merit to go by. Logarithms, if offered, keep the largest amounts from ruling.
     plain = searches[-1] if views[-1].preparation.scale == "log" else searches[0]
-    k = _most_stable(plain, range(2, 2 + _FEW), seed)
+    k = _most_stable(plain, range(2, plain.view.distinct + 1), seed)
     return Decision(
         verdict, k if ks is None or k in ks else _most_stable(plain, ks, seed), plain, best
     )
@@ -46,8 +46,8 @@ def decide(views: Sequence[View], ks: Sequence[int] | None, seed: int) -> Decisi
 def _verdict(best: Trial) -> str:
     if cuts_across_parts(best):
         return NOT_ROUND
-    by_chance = best.k**2 / (2 * len(best.labels))  # many tiny clusters always have some gaps
-    has_valleys = best.valleys * max(best.elbow, 1) > by_chance
+    by_chance = best.k / math.sqrt(len(best.labels) / best.k)  # small clusters always have gaps
+    has_valleys = best.valleys * best.elbow > by_chance
     return GROUPS if has_valleys and best.merit > _LEAST_MERIT else NO_GROUPS
 
 

@@ -10,7 +10,7 @@ from kmexp.errors import KmexpError
 from kmexp.selection.blanks import filled
 from kmexp.selection.decide import Decision
 from kmexp.selection.sample import sample_rows
-from kmexp.selection.views import tame_rows
+from kmexp.selection.views import count_distinct, tame_rows
 from kmexp.wording import option
 
 
@@ -40,7 +40,8 @@ class Rows:
     def to_fit(self, decision: Decision) -> tuple[Ints, Ints]:
         """The rows that place the centers, and those that lie too far out to do so.
 
-        Rows with blanks are only fitted if they make up most of some cluster.
+        Rows with blanks are only fitted if they make up most of some cluster. If too few rows
+        would be left for k clusters, all are fitted.
         """
         view, trial = decision.search.view, decision.search.at(decision.k)
         tame = self._tame.copy()
@@ -53,4 +54,7 @@ class Rows:
             lacking = np.bincount(trial.labels[real], self._incomplete[view.rows[real]])
             needs_all = (2 * lacking >= np.bincount(trial.labels[real])).any()
         fitted = tame & (self.usable if needs_all else ~self._incomplete)
-        return np.flatnonzero(fitted), np.flatnonzero(self.usable & ~tame)
+        rows = np.flatnonzero(fitted)
+        if count_distinct((self.values[row] for row in rows), decision.k) < decision.k:
+            return np.flatnonzero(self.usable), rows[:0]
+        return rows, np.flatnonzero(self.usable & ~tame)

@@ -90,7 +90,7 @@ class Search:
             below, _, above = max(rough, key=rough.__getitem__)
             between = range(below, min(above + 1, self._ladder.top))
             ks += sorted(between, key=lambda k: -self._elbow(k - 1, k, k + 1))[:_SHARPEST_KEPT]
-        return ks
+        return [k for k in ks if k <= max(self.view.distinct, 2)]
 
     def _trial(self, k: int) -> Trial:
         if k not in self._trials:

@@ -1,5 +1,6 @@
 """The sample under each scaling that is worth a try."""
 
+from collections.abc import Iterable
 from itertools import compress
 from typing import NamedTuple
 
@@ -28,6 +29,7 @@ class View(NamedTuple):
     preparation: Preparation
     rows: Ints  # of the table, in random order; wild ones are left out
     points: Floats  # prepared and centered, with rounding undone, in at most _MOST_AXES features
+    distinct: int  # how many of the rows differ as they were given
     spread_ratio: float  # of the widest column to the narrowest, before any scaling
     handicap: float  # taken off the merit, for the columns that hardly count
 
@@ -50,10 +52,11 @@ def views_of(
         if name == "log":
             kept = tame_rows(sample, unscaled.scaled_for(sample, name, knees), metric)
         preparation = unscaled.scaled_for(sample[kept], name, knees)
-        points = preparation.apply(spread_out[kept])
+        points, given = preparation.apply(spread_out[kept]), preparation.apply(sample[kept])
         if metric.profile:  # ranks are whole numbers too
             points = unrounded(metric.embed(points), rng)
-        return View(preparation, rows[kept], _on_main_axes(points, rng), ratio, handicap)
+        distinct = count_distinct(metric.embed(given), len(given))
+        return View(preparation, rows[kept], _on_main_axes(points, rng), distinct, ratio, handicap)
 
     if scale != "auto" or metric.profile:
         return [view("none" if scale == "auto" else scale)]
@@ -83,6 +86,16 @@ def tame_rows(values: Floats, preparation: Preparation, metric: Metric) -> Mask:
         numbers = logarithms(values, preparation.scaling.knees)[:, : len(preparation.columns)]
         tame[wild_rows(numbers)] = False
     return tame
+
+
+def count_distinct(rows: Iterable[Floats], most: int) -> int:
+    """How many of the rows differ, counting no further than `most`."""
+    seen = set()
+    for row in rows:
+        seen.add((row + 0.0).tobytes())  # the sum turns −0 into 0
+        if len(seen) == most:
+            break
+    return len(seen)
 
 
 def depends_on_origin(metric: Metric) -> bool:

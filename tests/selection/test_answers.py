@@ -219,3 +219,20 @@ def test_true_classes_never_steer():
 def test_the_sse_of_a_sampled_table_falls_with_k():
     candidates = kmexp.fit(blobs(12_000, k=5, features=80, gap=1.5)[0]).candidates
     assert candidates["sse"].is_monotonic_decreasing
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_any_small_table_gets_an_answer(seed):
+    rng = np.random.RandomState(seed)
+    shape = rng.choice([4, 7, 15, 40, 300]), rng.choice([1, 1, 2, 5])
+    points = rng.randint(rng.choice([2, 3, 5, 1000]), size=shape) ** rng.choice([1.0, 4.0])
+    points[rng.uniform(size=shape) < rng.choice([0, 0.15])] = np.nan
+    points[:2] = [[0], [1]]
+    found = kmexp.fit(points, columns=[f"column {at + 1}" for at in range(shape[1])])
+    assert set(found.labels) - {-1} == set(range(found.k))
+    assert np.array_equal(found.predict(points), found.labels)
+
+
+def test_a_wild_row_is_fitted_if_k_needs_it():
+    points = np.append(np.arange(19.0), 54_321)
+    assert sorted(kmexp.fit(points, 20, columns=["column 1"]).labels) == list(range(20))

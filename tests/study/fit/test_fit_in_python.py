@@ -173,13 +173,7 @@ def test_coinciding_points_are_perfect_clusters():
     assert found.indices["calinski_harabasz"] is None
 
 
-KNOWN_MISS = pytest.mark.xfail(reason="in this draw, chance gaps pass for valleys")
-
-
-@pytest.mark.parametrize(
-    ("levels", "features"),
-    [(10, 1), (5, 1), (3, 2), pytest.param(4, 2, marks=KNOWN_MISS), (10**6, 2)],
-)
+@pytest.mark.parametrize(("levels", "features"), [(10, 1), (5, 1), (3, 2), (4, 2), (10**6, 2)])
 def test_noise_has_no_groups_even_in_whole_numbers(levels, features):
     found = kmexp.fit(np.random.RandomState(0).randint(levels, size=(300, features)))
     assert found.verdict == "no_groups"
