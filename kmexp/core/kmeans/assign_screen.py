@@ -152,6 +152,7 @@ def _assign_block(
     # The points' own centers come first. They show how much the reaches have really grown, which is
     # far less than the drift, and that may put further centers in doubt.
     real = first_lanes(membership.labels.shape[0] - first)
+    owns = load(membership.labels, (first,), real)  # read early, to hide the wait for memory
     highs, growth, count = broadcast(np.inf), 0.0, 0
     while True:
         start, count = count, _list_doubts(bounds, block, growth, work.listed, count)
@@ -161,7 +162,7 @@ def _assign_block(
         growth = greatest(where(real, square_root(highs) - load(bounds.reaches, (first,)), 0.0))
     labels, highs = settle(formula, membership.points, first, bounds.aims, work, count, highs)
 
-    moving = real & ~(labels == load(membership.labels, (first,), real))
+    moving = real & ~(labels == owns)
     prefetch_rows(membership.points, first, moving)
     _renew_gaps(bounds, block, work, count, real, labels, highs)
     while moving:
