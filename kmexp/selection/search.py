@@ -12,7 +12,7 @@ from kmexp.selection.views import View
 from kmexp.selection.wild import FEWEST_IN_A_GROUP
 
 _TOP_PER_ROOT = 3  # the ladder first has this many times the root of the rows
-_SHARPEST_KEPT = 3  # between two rungs, only the sharpest elbows have their valleys measured
+_SHARPEST_KEPT = 3  # among larger values of k, only the sharpest elbows have valleys measured
 _LEAST_GAIN = 0.01
 _DISTINCT = 0.5  # the valleys that a further cluster must add to be a group of its own
 
@@ -85,6 +85,7 @@ class Search:
         steps = [
             (rungs[at - 1], *rungs[at : at + 2]) for at in range(EVERY_K_UP_TO, len(rungs) - 1)
         ]
+        steps = sorted(steps, key=lambda step: -self._elbow(*step))[:_SHARPEST_KEPT]
         rough = {step: self._judged(*step).merit + self.view.handicap for step in steps}
         if rough and max(rough.values()) > 0:
             below, _, above = max(rough, key=rough.__getitem__)
