@@ -1,26 +1,29 @@
 """Clustering a table, and loading a clustering that was saved."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from kmexp.api.clustering import Clustering, TableLike, as_path, index_of
 from kmexp.core.engine.arrays import reporting_memory
 from kmexp.core.engine.blas import single_threaded_blas
 from kmexp.core.engine.threads import using
+from kmexp.core.geometry.metrics import METRICS
 from kmexp.data.catalogue.sets import resolve
 from kmexp.data.dataset import Dataset
 from kmexp.data.tables.table import Missing, read_table
 from kmexp.errors import KmexpError
 from kmexp.selection.choice import Options
-from kmexp.selection.describe import describe
+from kmexp.selection.describe import describe, with_average_centers
 from kmexp.selection.select import select
 from kmexp.study.files.folder import check_folder
 from kmexp.study.k_values import values_of_k
-from kmexp.study.saved_fit.writing import NewFit
+from kmexp.study.saved_fit.writing import NewFit, Source
 from kmexp.wording import option
 
 
@@ -109,8 +112,10 @@ def fit(
         except KmexpError as error:  # What was left out of the table may be the cause.
             raise KmexpError("\n".join([str(error), *rows.notes])) from error
         profile = describe(rows, selection, truth)
-    path = Path(source).absolute() if isinstance(source, str | PathLike) else None
-    return Clustering(NewFit(rows, path, options, classes, selection, profile), index_of(table))
+        if options.center == "mean" and np.isnan(rows.values).any():
+            selection = replace(selection, choice=with_average_centers(selection.choice, profile))
+        new = NewFit(rows, Source.of(source), options, classes, selection, profile)
+    return Clustering(new, index_of(table))
 
 
 def load(folder: str | PathLike[str], *, threads: int | None = None) -> Clustering:
@@ -138,10 +143,12 @@ def folder_for(file: str, out: str | None, force: bool) -> Path:
 
 
 def _options(**given: Any) -> Options:
-    """NumPy's numbers and strings become Python's, since the options are saved as JSON."""
-    return Options(
-        **{key: v.item() if isinstance(v, np.generic) else v for key, v in given.items()}
-    )
+    """The checked options, with the kind of center settled."""
+    # NumPy's numbers and strings become Python's, since the options are saved as JSON.
+    plain = {key: v.item() if isinstance(v, np.generic) else v for key, v in given.items()}
+    if (options := Options(**plain)).center != "auto":
+        return options
+    return structs.replace(options, center=METRICS[options.metric].default_center)
 
 
 def _values_of_k(k: object) -> tuple[int, ...] | None:

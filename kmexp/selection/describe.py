@@ -13,6 +13,7 @@ from kmexp.core.geometry.space import Space
 from kmexp.core.indices import Partition, Undefined
 from kmexp.core.indices.labels import as_labels
 from kmexp.data.tables.table import Categories, Table
+from kmexp.selection.choice import Choice
 from kmexp.selection.for_figures import principal_plane, rows_to_draw, separating_features
 from kmexp.selection.profile import Breakdown, Profile, Sample, WildRow
 
@@ -61,6 +62,16 @@ def describe(table: Table, selection: "Selection", truth: str | None = None) -> 
         wild=_wild_rows(table, profile, values[wild], wild, labels),
         wild_count=len(wild),
     )
+
+
+def with_average_centers(choice: Choice, profile: Profile) -> Choice:
+    """The choice with the profile's averages as its centers, which suits centers that are means.
+
+    The two differ only in that the averages count the known values of rows with blanks.
+    """
+    centers, means = np.array(choice.centers), np.array(profile.means, np.float64)
+    np.copyto(centers[:, : len(profile.features)], means, where=~np.isnan(means))
+    return replace(choice, centers=centers.tolist())
 
 
 def describe_numbers(

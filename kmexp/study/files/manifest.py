@@ -34,6 +34,7 @@ class DataFacts(Struct, frozen=True, omit_defaults=True):
     true_k: int | None
     scaling: tuple[list[float], list[float]] | None = None  # each feature's offset and spread
     knees: list[float] | None = None  # of a `Scaling` that takes logarithms
+    file_checksum: str | None = None  # of the file that a fit read
 
     def scaled_by(self, scaling: Scaling) -> "DataFacts":
         """These facts, for points that were clustered after this scaling."""

@@ -87,7 +87,9 @@ def _reason_to_keep(folder: Path, name: str, own: set[str], earlier: Manifest | 
 def _tell_of_other_data(folder: Path, earlier: Manifest, later: Manifest) -> None:
     entry = earlier.config.datasets[0]
     (before,), (now,) = earlier.data.values(), later.data.values()
-    if before.checksum != now.checksum:
+    # Other options can take other values from the same file.
+    is_same_file = now.file_checksum is not None and now.file_checksum == before.file_checksum
+    if before.checksum != now.checksum and not is_same_file:
         _log.warning(
             "Replaced the earlier fit in %s, which was of other data: %s, with %s of %s.",
             folder,

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from kmexp.core.engine.arrays import Ints
-from kmexp.core.geometry.metrics import METRICS
 from kmexp.data.dataset import Dataset
 from kmexp.data.tables.table import Table
 from kmexp.selection.choice import Candidate, Choice, Options
@@ -21,6 +22,7 @@ from kmexp.study.files.manifest import (
     LABELS,
     DataFacts,
     Manifest,
+    file_checksum,
     values_checksum,
     write_json,
 )
@@ -31,13 +33,28 @@ PROFILE = "profile.json"
 LABEL_ARRAY = "labels.npy"  # the clusters again, since the user may edit or remove labels.csv
 
 
+class Source(NamedTuple):
+    """The file that a table was read from. A table in memory has neither field."""
+
+    path: Path | None = None
+    checksum: str | None = None  # A folder or a pipe has none.
+
+    @classmethod
+    def of(cls, table: object) -> "Source":
+        """The source of whatever was given as a table, as it is now."""
+        if not isinstance(table, str | PathLike):
+            return cls()
+        path = Path(table).absolute()
+        return cls(path, file_checksum(path) if path.is_file() else None)
+
+
 @dataclass(frozen=True, eq=False)
 class NewFit:
     """A fit in memory, with the table and the options that it was made from."""
 
     table: Table
-    source: Path | None  # the table's file, if it has one
-    options: Options
+    source: Source
+    options: Options  # whose center is never "auto"
     classes: Ints | None  # of each data row
     selection: Selection
     profile: Profile
@@ -60,7 +77,7 @@ class NewFit:
         table, selection = self.table, self.selection
         classes = None if self.classes is None else self.classes[selection.fitted]
         clustered = Dataset(table.name, selection.points, self.choice.features, classes)
-        inputs = [self.source] if self.source else []
+        inputs = [self.source.path] if self.source.path else []
         with drafting(folder, self._manifest(), force=force, inputs=inputs) as draft:
             table.write(draft.folder / LABELS, fitted_columns(selection.assignment))
             draft.add([self._run(candidate) for candidate in self.choice.candidates])
@@ -76,7 +93,7 @@ class NewFit:
         table, options, choice = self.table, self.options, self.choice
         entry = DatasetEntry(
             name=table.name,
-            path=self.source.name if self.source else table.name,
+            path=self.source.path.name if self.source.path else table.name,
             labels=next(iter(table.labels), None),
             scale=choice.scale,
         )
@@ -92,9 +109,14 @@ class NewFit:
             trace=True,
         )
         true_k = None if self.classes is None else int(self.classes.max()) + 1
-        rows = len(self.selection.points)
         preparation = self.selection.model.preparation
-        facts = DataFacts(values_checksum(preparation.encode(table)), rows, choice.features, true_k)
+        facts = DataFacts(
+            checksum=values_checksum(preparation.encode(table)),
+            rows=len(table.values),
+            features=choice.features,
+            true_k=true_k,
+            file_checksum=self.source.checksum,
+        )
         if preparation.spreads:
             facts = facts.scaled_by(preparation.scaling)
         return Manifest(command="fit", config=config, data={table.name: facts})
@@ -102,9 +124,9 @@ class NewFit:
     def _run(self, candidate: Candidate) -> Run:
         """The row of runs.csv for the best run at one k."""
         options, choice = self.options, self.choice
-        default = METRICS[options.metric].default_center
-        center = default if options.center == "auto" else options.center
-        setting = Setting(self.table.name, options.metric, candidate.k, options.init, center)
+        setting = Setting(
+            self.table.name, options.metric, candidate.k, options.init, options.center
+        )
         scores = candidate.indices | (choice.agreement if candidate.k == choice.k else {})
         notes = dict.fromkeys(
             choice.estimated, f"estimated on a sample of {choice.sample_rows} rows"

@@ -94,6 +94,16 @@ def test_replacing_a_fit_of_other_data_is_said(blobs, saved, caplog):
     assert "income" in caplog.text
 
 
+def test_a_file_is_other_data_once_it_changes_and_not_for_other_options(cli, shop):
+    shop.loc["c1", "age"] = -7
+    shop.to_csv("shop.csv", index=False)
+    for options in [], ["--exclude", "visits"], ["--missing", "-7"]:
+        assert "other data" not in cli("fit", "shop.csv", *options).stderr
+    shop.loc["c2", "visits"] += 1
+    shop.to_csv("shop.csv", index=False)
+    assert "other data: shop.csv, with 120 rows" in cli("fit", "shop.csv").stderr
+
+
 @pytest.mark.parametrize("name", ["labels.csv", "runs.csv", "study.json"])
 def test_a_file_that_cannot_be_replaced_is_named_and_all_stays_whole(
     shop, saved, contents, monkeypatch, name

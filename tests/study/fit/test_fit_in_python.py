@@ -33,6 +33,12 @@ def test_a_frame_gets_labels_on_its_index_and_centers_in_its_units(shop):
     pd.testing.assert_frame_equal(shop, before)
 
 
+def test_centers_count_the_known_values_of_rows_with_blanks(shop):
+    shop.loc[shop.index[::7], "income"] = np.nan
+    found = kmexp.fit(shop)
+    pd.testing.assert_frame_equal(found.centers, shop.groupby(found.labels)[NUMBERS].mean())
+
+
 def test_a_frame_an_array_a_list_and_a_path_give_the_same_fit(shop):
     expected, array = kmexp.fit(shop), shop[NUMBERS].to_numpy()
     for table in "shop.csv", Path("shop.csv"), array, np.asfortranarray(array), array.tolist():
@@ -245,7 +251,8 @@ def test_running_out_of_memory_is_one_message(shop, monkeypatch):
 def test_changing_what_a_fit_hands_out_does_not_change_the_fit(blobs):
     found = kmexp.fit(blobs)
     found.labels[:] = 9
-    found.centers.iloc[:] = 9
+    centers = found.centers
+    centers.iloc[:] = 9
     assert found.labels.max() == 2
     assert found.centers.max(axis=None) > 29
 
