@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-OUT_OF_MEMORY = "There is not enough memory for this. Use fewer rows or columns, or free some."
-
 
 class KmexpError(ValueError):
     """A mistake or a fault that the user can mend. The message names the cause and the cure."""

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kmexp.core.engine.arrays import Floats, Ints, Points, reporting_memory
+from kmexp.core.engine.arrays import Floats, Ints, Points
 from kmexp.core.engine.blas import single_threaded_blas
 from kmexp.core.engine.counts import as_count
 from kmexp.core.engine.threads import ranges, spread, using
@@ -18,6 +18,7 @@ from kmexp.core.kmeans.fit import Init, KMeansResult, fit_kmeans
 from kmexp.core.kmeans.objectives import loss_of
 from kmexp.data.dataset import Dataset
 from kmexp.errors import KmexpError, unknown_name
+from kmexp.limits import reporting_memory
 
 
 class MissingExtraError(KmexpError, ImportError):

@@ -1,17 +1,21 @@
-"""Sizes past which input is refused at once. All lie well above real use."""
+"""The sizes past which input is refused at once, and the one message for a lack of memory."""
 
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from kmexp.errors import OUT_OF_MEMORY, KmexpError
+from kmexp.errors import KmexpError
 
 MAX_ROWS = 50_000_000
 MAX_FEATURES = 100_000
 MAX_FITS = 10_000_000
 MAX_FILE_BYTES = 4 * 2**30  # after unpacking
 
+OUT_OF_MEMORY = "There is not enough memory for this. Use fewer rows or columns, or free some."
+
+# A thread that cannot start, or a library that cannot load, raises no MemoryError but says this.
 _NO_ROOM = "start new thread", "Failed to launch worker thread", "failed to map segment"
 _CONTAINER_LIMITS = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 
@@ -31,9 +35,17 @@ def check_memory(needed: int) -> None:
         raise KmexpError(OUT_OF_MEMORY)
 
 
-def is_out_of_memory(error: Exception) -> bool:
-    """Whether an error says that memory ran out, as it also can for a thread or a library."""
-    return isinstance(error, MemoryError) or any(words in str(error) for words in _NO_ROOM)
+@contextmanager
+def reporting_memory() -> Iterator[None]:
+    """Turn running out of memory in the block into a KmexpError."""
+    try:
+        yield
+    except KmexpError:
+        raise
+    except Exception as error:
+        if isinstance(error, MemoryError) or any(words in str(error) for words in _NO_ROOM):
+            raise KmexpError(OUT_OF_MEMORY) from error
+        raise
 
 
 def _most_memory() -> float:

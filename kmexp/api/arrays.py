@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
-from kmexp.core.engine.arrays import reporting_memory
 from kmexp.core.engine.threads import using
 from kmexp.core.geometry.space import Space
 from kmexp.core.geometry.validate import by_name, require_one_each
@@ -15,6 +14,7 @@ from kmexp.core.indices.labels import as_labels, rows_without
 from kmexp.core.indices.registry import Index, IndexFunction, as_index
 from kmexp.core.kmeans.fit import Init, KMeansResult, fit_kmeans
 from kmexp.errors import KmexpError
+from kmexp.limits import reporting_memory
 
 
 def kmeans(

@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from kmexp.api.new_rows import as_table
 from kmexp.api.predicting import assign
-from kmexp.core.engine.arrays import Ints, reporting_memory
+from kmexp.core.engine.arrays import Ints
 from kmexp.core.engine.threads import using
 from kmexp.data.preparation import Preparation
 from kmexp.errors import KmexpError
+from kmexp.limits import reporting_memory
 from kmexp.report.fit.clusters_file import CLUSTERS, cluster_columns
 from kmexp.report.fit.summary import fit_json, fit_text
 from kmexp.report.output import csv_file, document_files, write_files

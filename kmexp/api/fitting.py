@@ -10,7 +10,6 @@ import numpy as np
 from msgspec import structs
 
 from kmexp.api.clustering import Clustering, TableLike, as_path, index_of
-from kmexp.core.engine.arrays import reporting_memory
 from kmexp.core.engine.blas import single_threaded_blas
 from kmexp.core.engine.threads import using
 from kmexp.core.geometry.metrics import METRICS
@@ -18,6 +17,7 @@ from kmexp.data.catalogue.sets import resolve
 from kmexp.data.dataset import Dataset
 from kmexp.data.tables.table import Missing, read_table
 from kmexp.errors import KmexpError
+from kmexp.limits import reporting_memory
 from kmexp.selection.choice import Options
 from kmexp.selection.describe import describe, with_average_centers
 from kmexp.selection.select import select

@@ -8,12 +8,12 @@ from typing import Any, BinaryIO
 
 from numpy.typing import NDArray
 
-from kmexp.core.engine.arrays import reporting_memory
 from kmexp.core.engine.threads import using
 from kmexp.data.catalogue.sets import resolve
 from kmexp.data.tables.table import Table
 from kmexp.errors import KmexpError
 from kmexp.files import replacing
+from kmexp.limits import reporting_memory
 from kmexp.study.files.ownership import own_files, spare_name
 from kmexp.study.saved_fit.predictor import Predictor, predicted_columns
 from kmexp.wording import option

@@ -6,9 +6,9 @@ from os import PathLike
 from pathlib import Path
 
 from kmexp.api.clustering import as_path
-from kmexp.core.engine.arrays import reporting_memory
 from kmexp.core.engine.threads import using
 from kmexp.errors import unknown_name
+from kmexp.limits import reporting_memory
 from kmexp.report.blocks import Document, Section
 from kmexp.report.contents import build
 from kmexp.report.document import compose
@@ -82,7 +82,8 @@ def plot(figure: str, folder: Folder, *, threads: int | None = None) -> Section:
 
 def write_document(folder: Folder, document: Document, format: str = "png") -> Path:
     """Write what `report` gave into its folder, and return report.html's path."""
-    write_files(Path(folder), document_files(document, format))
+    with reporting_memory():
+        write_files(Path(folder), document_files(document, format))
     return Path(folder, PAGE)
 
 

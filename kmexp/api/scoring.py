@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 from msgspec.structs import replace
 
-from kmexp.core.engine.arrays import Floats, Ints, reporting_memory
+from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.core.engine.counts import as_count
 from kmexp.core.engine.threads import using
 from kmexp.core.geometry.metrics import metric_named
@@ -22,6 +22,7 @@ from kmexp.data.preparation import Preparation
 from kmexp.data.scaling import Mask
 from kmexp.data.tables.table import Categories, Missing, Table, read_table
 from kmexp.errors import KmexpError
+from kmexp.limits import reporting_memory
 from kmexp.report.scores import Agreement, Scored, Scores, Values, share
 from kmexp.selection.label_columns import label_columns
 from kmexp.selection.model import rows_named

@@ -11,7 +11,8 @@ from kmexp.cli.predict import predict
 from kmexp.cli.report import anova, claims, plot, report
 from kmexp.cli.run import run
 from kmexp.cli.score import score
-from kmexp.errors import OUT_OF_MEMORY, KmexpError
+from kmexp.errors import KmexpError
+from kmexp.limits import reporting_memory
 
 
 class _Commands(click.Group):
@@ -25,11 +26,10 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with reporting_memory():
+                return super().invoke(ctx)
         except KmexpError as error:
             raise click.ClickException(str(error)) from error
-        except MemoryError as error:
-            raise click.ClickException(OUT_OF_MEMORY) from error
         except BrokenPipeError:
             raise  # click ends quietly when the reader, such as `head`, has left
         except OSError as error:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from kmexp.core.engine.threads import using
 from kmexp.errors import KmexpError
+from kmexp.limits import reporting_memory
 from kmexp.study.config import Config, find_config, parse_config, read_config
 from kmexp.study.files.draft import drafting
 from kmexp.study.files.manifest import DataFacts, Manifest
@@ -48,7 +49,7 @@ def run_study(
         path = find_config(config)
         name, config = path.stem, read_config(path)
     folder = Path("results", name) if out is None else Path(out)
-    with using(jobs):
+    with using(jobs), reporting_memory():
         _Study(config).run(folder, scheduler, force, progress or (lambda done, total: None))
     return folder
 

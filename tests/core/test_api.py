@@ -9,7 +9,7 @@ from sklearn.metrics import silhouette_score
 
 import kmexp
 from kmexp.core.geometry.metrics import METRICS
-from kmexp.errors import OUT_OF_MEMORY
+from kmexp.limits import OUT_OF_MEMORY
 
 POINTS = blobs(np.random.default_rng(0), 200, 3).round() + 20
 FORMS = {

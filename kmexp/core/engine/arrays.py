@@ -2,13 +2,9 @@
 
 import ctypes
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-
-from kmexp.errors import OUT_OF_MEMORY, KmexpError
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
@@ -38,12 +34,3 @@ def for_kernels(rows: ArrayLike) -> Points:
     stays = is_large and rows.dtype == np.float32
     rows = np.asarray(rows, np.float32 if stays else np.float64, order="C")
     return rows if rows.flags.behaved else rows.copy()
-
-
-@contextmanager
-def reporting_memory() -> Iterator[None]:
-    """Turn running out of memory in the block into a KmexpError."""
-    try:
-        yield
-    except MemoryError as error:
-        raise KmexpError(OUT_OF_MEMORY) from error

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kmexp.core.engine.arrays import Floats, Ints, reporting_memory
+from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.core.engine.counts import as_count
 from kmexp.core.engine.threads import using
 from kmexp.core.engine.user_functions import call_users, name_of
@@ -26,6 +26,7 @@ from kmexp.core.kmeans.lloyd import lloyd
 from kmexp.core.kmeans.objectives import loss_of, objectives
 from kmexp.core.kmeans.starts import STARTS, Request, random_stream
 from kmexp.errors import KmexpError, unknown_name
+from kmexp.limits import reporting_memory
 
 StartFunction: TypeAlias = Callable[[Floats, int, "np.random.RandomState"], ArrayLike]
 Init: TypeAlias = str | ArrayLike | StartFunction

@@ -23,9 +23,9 @@ from kmexp.data.tables.reading import Reading, interpret
 from kmexp.data.tables.request import Request
 from kmexp.data.tables.sheet import Sheet, unique_names
 from kmexp.data.tables.typed import sheet_in_memory
-from kmexp.errors import OUT_OF_MEMORY, KmexpError
+from kmexp.errors import KmexpError
 from kmexp.files import replacing
-from kmexp.limits import is_out_of_memory
+from kmexp.limits import reporting_memory
 from kmexp.wording import counted, listing, option
 
 __all__ = ["Categories", "Code", "Missing", "Table", "read_like", "read_table"]
@@ -224,17 +224,15 @@ def _opened(source: object, decimal: str | None) -> Iterator[tuple[str, Sheet]]:
     if decimal not in (None, *MARKS):
         raise KmexpError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
     path = Path(source) if isinstance(source, str | PathLike) else None
-    try:
-        if path:
-            yield Path(path.name.removesuffix(".gz")).stem or "table", read_sheet(path)
-        else:
-            yield source.name if isinstance(source, Dataset) else "table", sheet_in_memory(source)
-    except KmexpError as error:
-        raise KmexpError(f"{path or 'The table'}: {error}") from error
-    except Exception as error:
-        if is_out_of_memory(error):
-            raise KmexpError(OUT_OF_MEMORY) from error
-        raise
+    with reporting_memory():
+        try:
+            if path:
+                yield Path(path.name.removesuffix(".gz")).stem or "table", read_sheet(path)
+            else:
+                name = source.name if isinstance(source, Dataset) else "table"
+                yield name, sheet_in_memory(source)
+        except KmexpError as error:
+            raise KmexpError(f"{path or 'The table'}: {error}") from error
 
 
 def _table(name: str, sheet: Sheet, reading: Reading) -> Table:

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import kmexp
 from kmexp import KmexpError
 from kmexp.core.engine.blas import single_threaded_blas
-from kmexp.errors import OUT_OF_MEMORY
+from kmexp.limits import OUT_OF_MEMORY
 
 NUMBERS = ["age", "income", "visits"]
 
