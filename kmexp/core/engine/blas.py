@@ -3,10 +3,11 @@
 BLAS has threads of its own. They ignore kmexp's limit, and spin on the cores that its threads need.
 """
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np  # noqa: F401  # Its BLAS must be loaded in order to be found.
@@ -22,7 +23,7 @@ def single_threaded_blas() -> Iterator[None]:
     global _open_blocks
     with _lock:
         if not _open_blocks:
-            _limit.enter_context(_libraries().limit(limits=1))
+            _limit.enter_context(_libraries("blas").limit(limits=1))
         _open_blocks += 1
     try:
         yield
@@ -33,7 +34,18 @@ def single_threaded_blas() -> Iterator[None]:
                 _limit.close()
 
 
-@cache
-def _libraries() -> Any:
-    """Searching the loaded libraries takes longer than some fits."""
-    return ThreadpoolController().select(user_api="blas")
+@contextmanager
+def single_threaded_libraries() -> Iterator[None]:
+    """Limit BLAS and also OpenMP, which a user's function may use. OpenMP's limit is per thread."""
+    with single_threaded_blas(), _libraries("openmp").limit(limits=1):
+        yield
+
+
+def _libraries(kind: str) -> Any:
+    return _search(len(sys.modules)).select(user_api=kind)
+
+
+@lru_cache(maxsize=1)
+def _search(modules: int) -> Any:
+    """The search takes longer than some fits, so it is repeated only after new imports."""
+    return ThreadpoolController()

@@ -1,14 +1,10 @@
 """Choosing where a study's fits run."""
 
-import sys
 import time
 from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager
-from functools import lru_cache
-from typing import Any
 
-from threadpoolctl import ThreadpoolController
-
+from kmexp.core.engine.blas import single_threaded_libraries
 from kmexp.core.engine.threads import threads
 from kmexp.study.grid import Grid
 from kmexp.study.pools.threads import Pool, thread_pool
@@ -44,7 +40,7 @@ def _on_this_thread(work: Work, grid: Grid, done: int) -> Iterator[list[Run]]:
     """
     began = None
     # The function gets one thread here as it does in a worker, so that it rounds in the same way.
-    with _threaded_libraries(len(sys.modules)).limit(limits=1):
+    with single_threaded_libraries():
         for timed, batch in enumerate(grid.single_fits(done)):
             yield work.run(batch)
             began = began or time.monotonic()  # after the first fit, which loads the kernels
@@ -52,12 +48,6 @@ def _on_this_thread(work: Work, grid: Grid, done: int) -> Iterator[list[Run]]:
             is_long = seconds >= _TRIAL_SECONDS and seconds * left > _LONG_SECONDS * timed
             if is_long and _processes(work, left) > 1:
                 return
-
-
-@lru_cache(maxsize=1)
-def _threaded_libraries(modules: int) -> Any:
-    """The search takes as long as a short study, so it is repeated only after new imports."""
-    return ThreadpoolController().select(user_api=["blas", "openmp"])
 
 
 def _processes(work: Work, fits: int) -> int:
