@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
+from kmexp.cli.options import decimal_option, jobs_option
 from kmexp.cli.startup import lasting_imports
-from kmexp.cli.table_options import decimal_option, jobs_option
 
 
 @click.command()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from kmexp.cli.options import jobs_option
 from kmexp.cli.startup import lasting_imports
 from kmexp.report.blocks import NotApplicable, Section
 from kmexp.report.terminal import terminal
@@ -20,14 +21,13 @@ _format = click.option(
     show_default=True,
     help="The kind of file for each figure.",
 )
-_jobs = click.option("--jobs", metavar="N", type=int, help="Cores to use.  [default: all]")
 
 
 @click.command()
 @_folder
 @_format
-@_jobs
-def report(folder: Path, file_format: str, jobs: int | None) -> None:
+@jobs_option
+def report(folder: Path, file_format: str, threads: int | None) -> None:
     """Write every table and figure, report.html and report.md.
 
     DIR is the folder of a study or a fit, by default results/paper. A part that does not apply is
@@ -42,7 +42,7 @@ def report(folder: Path, file_format: str, jobs: int | None) -> None:
     with lasting_imports():
         from kmexp.api import reports
 
-        document = reports.report(folder, threads=jobs)  # this imports each part
+        document = reports.report(folder, threads=threads)  # this imports each part
     path = reports.write_document(folder, document, file_format)
     click.echo(terminal(document.findings or document.opening))
     click.echo(f"\nWrote {path} and {path.with_suffix('.md')}.")
@@ -55,8 +55,8 @@ def report(folder: Path, file_format: str, jobs: int | None) -> None:
     metavar="NAME",
     help="The column of runs.csv to test, such as ari.  [default: Dunn, else the first index]",
 )
-@_jobs
-def anova(folder: Path, column: str | None, jobs: int | None) -> None:
+@jobs_option
+def anova(folder: Path, column: str | None, threads: int | None) -> None:
     """Test whether k, the metric and the start move a score.
 
     Prints one-way tests and then stricter ones, and writes anova.csv, or with --column NAME
@@ -71,13 +71,13 @@ def anova(folder: Path, column: str | None, jobs: int | None) -> None:
     with lasting_imports():
         from kmexp.api import reports
 
-    _show("anova", lambda: reports.anova(folder, column=column, threads=jobs), folder)
+    _show("anova", lambda: reports.anova(folder, column=column, threads=threads), folder)
 
 
 @click.command()
 @_folder
-@_jobs
-def claims(folder: Path, jobs: int | None) -> None:
+@jobs_option
+def claims(folder: Path, threads: int | None) -> None:
     """Judge each of the paper's claims by its rule.
 
     Writes claims.csv. DIR must hold the paper's grid, as the default, results/paper, does. With
@@ -91,15 +91,15 @@ def claims(folder: Path, jobs: int | None) -> None:
     with lasting_imports():
         from kmexp.api import reports
 
-    _show("claims", lambda: reports.claims(folder, threads=jobs), folder)
+    _show("claims", lambda: reports.claims(folder, threads=threads), folder)
 
 
 @click.command()
 @click.argument("figure", type=click.Choice(["boxplots", "clusters", "voronoi", "convergence"]))
 @_folder
 @_format
-@_jobs
-def plot(figure: str, folder: Path, file_format: str, jobs: int | None) -> None:
+@jobs_option
+def plot(figure: str, folder: Path, file_format: str, threads: int | None) -> None:
     """Draw one kind of figure into DIR/figures.
 
     DIR is the folder of a study or a fit, by default results/paper.
@@ -117,7 +117,7 @@ def plot(figure: str, folder: Path, file_format: str, jobs: int | None) -> None:
     with lasting_imports():
         from kmexp.api import reports
 
-    _show(figure, lambda: reports.plot(figure, folder, threads=jobs), folder, file_format)
+    _show(figure, lambda: reports.plot(figure, folder, threads=threads), folder, file_format)
 
 
 def _show(name: str, build: Callable[[], Section], folder: Path, file_format: str = "png") -> None:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import click
 
 from kmexp.cli.console import progress_bar
+from kmexp.cli.options import jobs_option
 from kmexp.cli.startup import lasting_imports
 
 
@@ -19,12 +20,14 @@ from kmexp.cli.startup import lasting_imports
     help="A TOML file, or the name of a built-in config, such as paper or demo.",
 )
 @click.option("--out", metavar="DIR", help="Write here.  [default: results/<config's name>]")
-@click.option("--jobs", metavar="N", type=int, help="The most cores to use.  [default: all]")
+@jobs_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run the fits on this Dask cluster.")
 @click.option(
     "--force", is_flag=True, help="Replace a different study, or write beside other files."
 )
-def run(config: str, out: str | None, jobs: int | None, scheduler: str | None, force: bool) -> None:
+def run(
+    config: str, out: str | None, threads: int | None, scheduler: str | None, force: bool
+) -> None:
     """Run every fit of a study and write its result files.
 
     After an interruption, the same command resumes.
@@ -40,7 +43,7 @@ def run(config: str, out: str | None, jobs: int | None, scheduler: str | None, f
 
     try:
         with _without_dask_tracebacks(), progress_bar("fits") as progress:
-            folder = run_study(config, out, jobs, scheduler, force, progress)
+            folder = run_study(config, out, threads, scheduler, force, progress)
     except KeyboardInterrupt:
         click.echo("\nInterrupted. Finished fits are saved: the same command resumes.", err=True)
         raise SystemExit(130) from None

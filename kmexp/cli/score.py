@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from kmexp.cli.options import table_options
 from kmexp.cli.startup import lasting_imports
-from kmexp.cli.table_options import table_options
 from kmexp.wording import printable
 
 

@@ -31,7 +31,7 @@ _log = logging.getLogger(__name__)
 def run_study(
     config: Config | Mapping[str, Any] | str | Path,
     out: str | Path | None = None,
-    jobs: int | None = None,
+    threads: int | None = None,
     scheduler: str | None = None,
     force: bool = False,
     progress: Progress | None = None,
@@ -49,7 +49,7 @@ def run_study(
         path = find_config(config)
         name, config = path.stem, read_config(path)
     folder = Path("results", name) if out is None else Path(out)
-    with using(jobs), reporting_memory():
+    with using(threads), reporting_memory():
         _Study(config).run(folder, scheduler, force, progress or (lambda done, total: None))
     return folder
 

@@ -210,11 +210,11 @@ def test_ctrl_c_and_a_kill_resume_to_the_same_bytes(config, command, contents):
 
 def test_processes_give_the_same_bytes_as_threads(config, contents, monkeypatch):
     path = config(datasets=["g1"], k=[9], runs=40)
-    threaded = contents(run_study(path, "threads", jobs=2))
+    threaded = contents(run_study(path, "threads", threads=2))
     monkeypatch.setattr("kmexp.study.pools.dispatch._MANY_FITS", 1)
     monkeypatch.setattr("kmexp.study.pools.dispatch.threads", lambda: 2)
     monkeypatch.delattr("kmexp.study.pools.dispatch.thread_pool")
-    assert contents(run_study(path, "processes", jobs=2)) == threaded
+    assert contents(run_study(path, "processes", threads=2)) == threaded
 
 
 @pytest.mark.parametrize("variable", [None, "OMP_NUM_THREADS", "NUMBA_NUM_THREADS"])

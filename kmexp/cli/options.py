@@ -1,4 +1,4 @@
-"""The argument and options with which commands name a table and say how to read it."""
+"""The options that several commands share."""
 
 import csv
 from collections.abc import Callable
@@ -16,7 +16,7 @@ jobs_option = click.option(
     "threads",
     metavar="N",
     type=click.IntRange(min=1),
-    help="The most threads to use.  [default: all cores]",
+    help="The most cores to use.  [default: all]",
 )
 
 
