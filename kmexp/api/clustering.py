@@ -11,7 +11,7 @@ from kmexp.api.predicting import assign
 from kmexp.core.engine.arrays import Ints
 from kmexp.core.engine.threads import using
 from kmexp.data.preparation import Preparation
-from kmexp.errors import KmexpError
+from kmexp.files import as_path
 from kmexp.limits import reporting_memory
 from kmexp.report.fit.clusters_file import CLUSTERS, cluster_columns
 from kmexp.report.fit.summary import fit_json, fit_text
@@ -216,13 +216,6 @@ class Clustering:
 def index_of(table: object) -> "pd.Index | None":
     """The index of a pandas DataFrame or Series. Anything else has none."""
     return table.index if hasattr(table, "iloc") and hasattr(table, "index") else None
-
-
-def as_path(folder: object) -> Path:
-    """A folder that was given as text or as a path."""
-    if not isinstance(folder, str | PathLike):
-        raise KmexpError(f"A folder is named by a path, not by a {type(folder).__name__}.")
-    return Path(folder)
 
 
 def _on_index(labels: Ints, index: "pd.Index | None") -> Labels:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from kmexp.api.clustering import Clustering, TableLike, as_path, index_of
+from kmexp.api.clustering import Clustering, TableLike, index_of
 from kmexp.core.engine.blas import single_threaded_blas
 from kmexp.core.engine.threads import using
 from kmexp.core.geometry.metrics import METRICS
@@ -17,6 +17,7 @@ from kmexp.data.catalogue.sets import resolve
 from kmexp.data.dataset import Dataset
 from kmexp.data.tables.table import Missing, read_table
 from kmexp.errors import KmexpError
+from kmexp.files import as_path
 from kmexp.limits import reporting_memory
 from kmexp.selection.choice import Options
 from kmexp.selection.describe import describe, with_average_centers

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
-from kmexp.api.clustering import as_path
 from kmexp.core.engine.threads import using
 from kmexp.errors import unknown_name
 from kmexp.limits import reporting_memory
@@ -95,7 +94,7 @@ def write_section(folder: Folder, section: Section, format: str = "png") -> list
 @contextmanager
 def _opened(folder: Folder, threads: int | None) -> Iterator[Results]:
     with using(threads), reporting_memory():
-        yield Results.open(as_path(folder))
+        yield Results.open(folder)
 
 
 def _fit_report(results: Results, choice: Choice) -> Document:

@@ -12,6 +12,7 @@ from kmexp.cli.report import anova, claims, plot, report
 from kmexp.cli.run import run
 from kmexp.cli.score import score
 from kmexp.errors import KmexpError
+from kmexp.files import reporting_refusals
 from kmexp.limits import reporting_memory
 
 
@@ -26,15 +27,10 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with reporting_memory():
+            with reporting_refusals(), reporting_memory():
                 return super().invoke(ctx)
         except KmexpError as error:
             raise click.ClickException(str(error)) from error
-        except BrokenPipeError:
-            raise  # click ends quietly when the reader, such as `head`, has left
-        except OSError as error:
-            place = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(f"{place}{error.strerror or error}.") from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

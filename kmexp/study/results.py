@@ -3,6 +3,7 @@
 import logging
 import math
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from kmexp.core.engine.arrays import Floats, Ints
+from kmexp.core.engine.threads import using
 from kmexp.core.geometry.space import Space
 from kmexp.core.kmeans.fit import KMeansResult
 from kmexp.data.dataset import Dataset
 from kmexp.data.scaling import Scaling
-from kmexp.errors import KmexpError
+from kmexp.errors import KmexpError, unknown_name
+from kmexp.files import as_path, reporting_refusals
+from kmexp.limits import reporting_memory
 from kmexp.selection.choice import Choice
 from kmexp.study.config import IndexFacts
 from kmexp.study.files.folder import UNFINISHED, recover
@@ -29,6 +33,7 @@ from kmexp.study.files.manifest import (
     RUNS,
     STARTS,
     TRACE,
+    DataFacts,
     Manifest,
     damaged,
     file_checksum,
@@ -58,9 +63,10 @@ class Results:
         self._coordinates: dict[str, _Coordinates] = {}
 
     @classmethod
-    def open(cls, folder: str | Path) -> "Results":
+    @reporting_refusals()
+    def open(cls, folder: str | PathLike[str]) -> "Results":
         """Open the results in a folder. Raises `KmexpError` unless they are whole and unedited."""
-        folder = Path(folder)
+        folder = as_path(folder)
         recover(folder)
         finish = "Wait for it, or repeat the command that began it, which resumes."
         unfinished = (folder / UNFINISHED / MANIFEST).is_file()
@@ -117,22 +123,36 @@ class Results:
 
     def true_k(self, name: str) -> int | None:
         """The number of true classes in a data set, or None if they are not known."""
-        return self.manifest.data[name].true_k
+        return self._facts(name).true_k
 
     def scaling(self, name: str) -> Scaling:
         """A data set's scaling, whose `undo` takes points and centers to the original units."""
-        return self.manifest.data[name].as_scaling()
+        return self._facts(name).as_scaling()
 
     def dataset(self, name: str) -> Dataset:
         """A data set with its points as they were clustered, so scaled if the config says so."""
         return self._work_on(name).datasets[name]
 
-    def centers(self, row: Row) -> Floats:
-        """The centers of a run, of shape (k, features), in the space that was clustered."""
-        return self._stored(CENTROIDS, row) if self.config.centroids else self._repeat(row).centers
+    def centers(self, row: Row, *, threads: int | None = None) -> Floats:
+        """The centers of a run, of shape (k, features), in the space that was clustered.
 
-    def labels(self, row: Row) -> Ints:
-        """The cluster of each point of `dataset` in a run, counted from 0."""
+        `row` is a row of `runs`. If its centers were not kept, the run is fitted again, on at most
+        `threads` threads.
+        """
+        if self.config.centroids:
+            return self._stored(CENTROIDS, row)
+        with using(threads), reporting_memory():
+            return self._repeat(row).centers
+
+    def labels(self, row: Row, *, threads: int | None = None) -> Ints:
+        """The cluster of each point of `dataset` in a run, of shape (rows,) and counted from 0.
+
+        `row` is a row of `runs`, and `threads` is the most threads to use.
+        """
+        with using(threads), reporting_memory():
+            return self._labels(row)
+
+    def _labels(self, row: Row) -> Ints:
         # `kmexp fit` gives every row its nearest center. Format 1 kept the last pass's labels.
         by_nearest = self.manifest.command == "fit" and self.manifest.format > 1
         if by_nearest or (row["stop"] == "converged" and self.config.centroids):
@@ -168,7 +188,7 @@ class Results:
         return self._work[name]
 
     def _load(self, name: str) -> Dataset:
-        number, facts = list(self.manifest.data).index(name), self.manifest.data[name]
+        facts, number = self._facts(name), list(self.manifest.data).index(name)
         source = self.config.datasets[number]
         if source.path is not None:
             with np.load(self.folder / POINTS) as copy:
@@ -179,8 +199,13 @@ class Results:
             raise KmexpError(f"The data of {name} have changed since the study. Run it again.")
         return dataset
 
+    def _facts(self, name: str) -> DataFacts:
+        if name not in self.manifest.data:
+            raise unknown_name("data set", name, self.manifest.data)
+        return self.manifest.data[name]
+
     def _width(self, name: str) -> int:
-        return len(self.manifest.data[name].features)
+        return len(self._facts(name).features)
 
     def _stored(self, name: str, row: Row) -> Floats:
         """The centers of a run in centroids.csv or starts.csv."""

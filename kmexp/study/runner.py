@@ -4,14 +4,13 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import closing
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from kmexp.core.engine.threads import using
-from kmexp.errors import KmexpError
+from kmexp.files import as_path, reporting_refusals
 from kmexp.limits import reporting_memory
 from kmexp.study.config import Config, find_config, parse_config, read_config
 from kmexp.study.files.draft import drafting
@@ -21,7 +20,7 @@ from kmexp.study.own_functions.code import Code, find_code
 from kmexp.study.pools.dispatch import remaining_runs
 from kmexp.study.sources import as_clustered, read_dataset
 from kmexp.study.work import Work
-from kmexp.wording import counted, option
+from kmexp.wording import counted
 
 Progress = Callable[[int, int], None]  # is given the count of fits done, and their total
 
@@ -40,15 +39,14 @@ def run_study(
 
     The arguments are those of `kmexp.run_study`, but `out` defaults to results/<config's name>.
     """
-    if not isinstance(out, str | PathLike | None):
-        raise KmexpError(f"{option('out')} must be the path of a folder, not {out!r}.")
     name = "study"
     if isinstance(config, Mapping):
         config = parse_config(config)
     elif not isinstance(config, Config):
-        path = find_config(config)
-        name, config = path.stem, read_config(path)
-    folder = Path("results", name) if out is None else Path(out)
+        with reporting_refusals():
+            path = find_config(config)
+            name, config = path.stem, read_config(path)
+    folder = Path("results", name) if out is None else as_path(out)
     with using(threads), reporting_memory():
         _Study(config).run(folder, scheduler, force, progress or (lambda done, total: None))
     return folder

@@ -270,3 +270,17 @@ def test_missing_files_and_newer_formats_are_named(config):
         Results.open(OUT)
     with pytest.raises(KmexpError, match="newer kmexp"):
         run_study(config(), OUT)
+
+
+def test_mistakes_in_reading_a_folder_are_named(config):
+    with pytest.raises(KmexpError, match="named by a path"):
+        Results.open(None)
+    for read in Results.open, run_study:
+        with pytest.raises(KmexpError, match="x" * 300):
+            read("x" * 300)
+    results = Results.open(run_study(config(), OUT))
+    for read in results.dataset, results.scaling, results.true_k:
+        with pytest.raises(KmexpError, match="Unknown data set 'other'"):
+            read("other")
+    with pytest.raises(KmexpError, match="threads must be"):
+        results.labels(results.runs.iloc[0], threads=0)
