@@ -163,6 +163,14 @@ def test_agreement_matches_scikit_learn(table):
     assert list(map(float, values)) == pytest.approx(expected)
 
 
+def test_a_column_that_is_named_twice_keeps_its_roles(table):
+    found, _ = score("--labels", "kmeans", "--labels", "ward", "--truth", "kmeans")
+    expected = metrics.adjusted_rand_score(table["kmeans"], table["ward"])
+    assert (found["kmeans"]["ari"], found["ward"]["ari"]) == pytest.approx((1, expected))
+    found, _ = score("--labels", "ward", "--labels", "Ward", "--truth", "kmeans")
+    assert found["ari"] == pytest.approx(expected)
+
+
 def test_noise_in_the_truth_has_no_class_unless_it_is_one_of_two():
     write("x,found,two,three\n0,0,-1,1\n2,0,-1,1\n3,0,-1,-1\n10,1,1,2\n14,1,1,2\n")
     for truth in "two", "three":

@@ -20,6 +20,7 @@ from kmexp.core.indices.registry import as_index
 from kmexp.data.catalogue.sets import resolve
 from kmexp.data.preparation import Preparation
 from kmexp.data.scaling import Mask
+from kmexp.data.tables.names import Names
 from kmexp.data.tables.table import Categories, Missing, Table, read_table
 from kmexp.errors import KmexpError
 from kmexp.limits import reporting_memory
@@ -83,11 +84,12 @@ def score_table(
             missing=missing,
         )
         notes = list(table.notes)
-        given = {name: table.text(name) for name in table.labels[: len(labels)]}
+        named = [table.names[at] for at in Names(table.names).positions(labels)]
+        given = {name: table.text(name) for name in named}
         labelled = np.stack([column.codes >= 0 for column in given.values()]).any(axis=0)
         features, points, usable = _prepare(table, np.asarray(labelled), scale, not columns, notes)
         clusterings, shares = _without_noise(given, noise, usable, notes)
-        classes = None if truth is None else _classes(table, table.labels[-1], noise, notes)
+        classes = None if truth is None else _classes(table, truth, noise, notes)
         scorer = _Scorer(table, points, classes, indices, metric, sample, notes)
         own, common = scorer.score_each(clusterings)
         agreements = [
