@@ -35,6 +35,7 @@ def test_own_functions_give_a_column_and_a_value_of_init(blobs):
     results = Results.open(run_study({**TABLE, **OWN, "max_iter": 1}, "out"))
     assert set(results.runs["init"]) == {"random", "random_partition"}
     assert [index.higher_is_better for index in results.indices.values()] == [True, False]
+    matches = []
     for row in results.runs.to_dict("records"):
         labels = results.labels(row)
         assert row["ball_hall"] == pytest.approx(ball_hall(blobs, labels))
@@ -42,7 +43,9 @@ def test_own_functions_give_a_column_and_a_value_of_init(blobs):
             groups = np.random.RandomState([0, row["run"]]).permutation(90) % row["k"]
             start = np.array([blobs[groups == c].mean(axis=0) for c in range(row["k"])])
             nearest = np.linalg.norm(blobs[:, None] - start, axis=2).argmin(axis=1)
-            assert len(set(nearest)) < row["k"] or np.array_equal(labels, nearest)
+            if len(set(nearest)) == row["k"]:  # otherwise an empty cluster was refilled
+                matches.append(np.array_equal(labels, nearest))
+    assert set(matches) == {True}
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
