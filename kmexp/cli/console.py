@@ -11,6 +11,7 @@ import click
 from kmexp.wording import as_keyword, option_style, printable
 
 _FLAGS = {"threads": "jobs"}  # keywords whose flag has another name
+_OF_FETCH = {"mirror": "kmexp fetch --mirror", "data_dir": "kmexp fetch --data-dir"}
 
 
 class _ToStandardError(logging.Handler):
@@ -25,7 +26,7 @@ def speaking_for(command: click.Command) -> Iterator[None]:
 
     def as_flag(name: str, value: object) -> str:
         if (flag := flags.get(_FLAGS.get(name, name).replace("_", "-"))) is None:
-            return as_keyword(name, value)  # a key of a config
+            return _OF_FETCH.get(name) or as_keyword(name, value)  # or a key of a config
         return flag if value is None or value is True else f"{flag} {value}"
 
     # A redirected stream may have an encoding that lacks η or a user's letters.

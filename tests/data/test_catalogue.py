@@ -116,3 +116,10 @@ def test_listing_and_a_wrong_name_fetch_nothing(tmp_path):
     assert wrong.exit_code == 1
     assert "Did you mean 'iris'" in wrong.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_command_without_the_mirror_flag_names_the_one_that_has_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("KMEXP_MIRROR", str(tmp_path))
+    monkeypatch.setenv("KMEXP_DATA_DIR", str(tmp_path))
+    assert "kmexp fetch --mirror" in CliRunner().invoke(main, ["fit", "s1"]).stderr
