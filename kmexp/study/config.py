@@ -19,6 +19,7 @@ from kmexp.core.kmeans.starts import STARTS
 from kmexp.data.catalogue.sets import CATALOGUE, GROUPS
 from kmexp.data.scaling import SCALES
 from kmexp.errors import KmexpError, unknown_name
+from kmexp.limits import MAX_FITS, check_limit
 from kmexp.study.k_values import check_k
 from kmexp.study.own_functions.entry import OwnFunction, is_own, parse_own
 from kmexp.study.records import AGREEMENT, OUTCOME, Setting
@@ -161,7 +162,9 @@ def _tidied(settings: Mapping[str, Any], known: Iterable[str]) -> dict[str, Any]
 
 
 def _plain(value: Any) -> Any:
-    """A dict may hold ranges, tuples and NumPy's numbers and arrays."""
+    """Turn the ranges, tuples and NumPy values that a dict may hold into lists and numbers."""
+    if isinstance(value, range):
+        check_limit(len(value), MAX_FITS, f"values in {value}")
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     return list(map(_plain, value)) if isinstance(value, list | tuple | range) else value

@@ -91,3 +91,8 @@ def test_paths_are_relative_to_the_config(config, blobs, monkeypatch, tmp_path):
     (tmp_path / "elsewhere").mkdir()
     monkeypatch.chdir(tmp_path / "elsewhere")
     assert (run_study(path) / "runs.csv").is_file()
+
+
+def test_a_huge_range_is_refused_before_it_is_listed():
+    with pytest.raises(KmexpError, match="Too many values in range"):
+        run_study({"datasets": "g1", "k": range(2, 10**12)})
