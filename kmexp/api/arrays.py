@@ -146,7 +146,7 @@ def _score(
 
 
 def _require_same_rows(points: object, labels: object) -> None:
-    """Users may mean to match the rows by index or by position, so neither is guessed."""
+    """Refuse pandas indexes that differ, since the rows might match by index or by position."""
     indexes = [values.axes[0] for values in (points, labels) if hasattr(values, "axes")]
     if len(indexes) == 2 and not indexes[0].equals(indexes[1]):
         raise KmexpError(

@@ -69,7 +69,7 @@ def table_options(scale: str) -> Callable[[Command], Command]:
 
 
 def _names(lists: tuple[str, ...]) -> list[str]:
-    """Each list is read as a line of CSV, so that a name with a comma can be given in quotes."""
+    """Split each list as a line of CSV, so that a name with a comma can be given in quotes."""
     lines = (" ".join(names.split()) for names in lists)
     return [name for line in csv.reader(lines, skipinitialspace=True) for name in line if name]
 

@@ -53,7 +53,7 @@ def run(
 
 @contextmanager
 def _without_dask_tracebacks() -> Iterator[None]:
-    """Dask logs a traceback when it loses the scheduler, which the command reports in a line."""
+    """Hide the traceback that Dask logs on losing the scheduler. The command reports that."""
 
     def is_plain(record: logging.LogRecord) -> bool:
         return record.exc_info is None

@@ -47,5 +47,5 @@ def _libraries(kind: str) -> Any:
 
 @lru_cache(maxsize=1)
 def _search(modules: int) -> Any:
-    """The search takes longer than some fits, so it is repeated only after new imports."""
+    """Find the loaded libraries. That is slow, so it is repeated only after new imports."""
     return ThreadpoolController()

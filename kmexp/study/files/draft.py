@@ -96,7 +96,7 @@ def _kept_if_resumable(folder: Path, manifest: Manifest, resumable: bool) -> Ite
 
 
 def _unwritable(folder: Path, error: OSError, resumable: bool) -> KmexpError:
-    """The error names the user's file, rather than its copy in the draft."""
+    """The error for a failed write. It names the user's file, and not its copy in the draft."""
     paths = [Path(name) for name in (error.filename, error.filename2) if name]
     place = next((path for path in paths if UNFINISHED not in path.parts), folder)
     resumes = "; the study goes on from the fits already saved" if resumable else ""
