@@ -18,6 +18,8 @@ from kmexp.errors import KmexpError
 
 _ONE_COLUMN = "\x1f"  # a delimiter that no file holds
 _DELIMITERS = ("\t", ";", ",", "|", " ", _ONE_COLUMN)  # the first wins a tie
+_PROSE = re.compile(r"\s*[#%/]+ (?!of )")
+_LATE_COMMENT = re.compile(r'(?<=\d)\s+#\s[^"]*$')
 _SAMPLE_CHARACTERS = 2**17
 _SAMPLE_ROWS = 100
 _SMALL_BYTES = 2**18
@@ -96,6 +98,8 @@ def _lines(text: str) -> list[str]:
 
 def _trimmed(line: str) -> str:
     """A line whose cells are aligned with spaces or tabs, with only spaces and none at its ends."""
+    if "#" in line:
+        line = _LATE_COMMENT.sub("", line)
     return line.replace("\t", " ").strip() + "\n"
 
 
@@ -130,8 +134,20 @@ def _rows(
     """Each row and the line it starts on. A quoted cell may span lines."""
     if delimiter == " ":
         lines = map(_trimmed, lines)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     start = first
+
+    def mended(line: str) -> str:
+        """A comment's quotation marks need not enclose cells."""
+        if '"' in line and start == first + reader.line_num and _PROSE.match(line):
+            try:
+                next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True))
+            except csv.Error:
+                return line.replace('"', "'")
+        return line
+
+    reader = csv.reader(
+        map(mended, lines), delimiter=delimiter, skipinitialspace=True, strict=strict
+    )
     try:
         for row in reader:
             yield start, row

@@ -29,6 +29,7 @@ _SPARE_LINES = 1000  # for titles and footnotes
 _STRAY_BYTES = "kmexp.windows-1252"
 _JSON = re.compile(r'\s*((\[\s*)?\{\s*"|\[\s*\[)')
 _ARFF = re.compile(r"(\s*%.*\n)*\s*@relation\s", re.IGNORECASE)
+_ARFF_SPACED_ROW = re.compile(r"""^[^,'"{@%\n]+$""", re.MULTILINE)
 _ARFF_ATTRIBUTE = re.compile(
     r"""^[ \t]*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)[ \t]*(.*)""", re.IGNORECASE | re.MULTILINE
 )
@@ -149,6 +150,7 @@ def _arff(text: TextIO) -> Sheet:
 
     content = re.sub("\r\n?", "\n", text.read())
     content = re.sub(r"(?i)@relation\s.*", "@relation table", content, count=1)
+    content = _ARFF_SPACED_ROW.sub(lambda row: ",".join(row[0].split()), content)
     try:
         found = arff.loads(_ARFF_ATTRIBUTE.sub(simplified, content))
     except (arff.ArffException, ValueError) as error:

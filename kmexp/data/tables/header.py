@@ -4,14 +4,14 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from kmexp.data.tables.numbers import CURRENCY, common_unit, is_missing, unit_of
+from kmexp.data.tables.numbers import CURRENCY, common_unit, is_missing, read_number, unit_of
 
 _UNIT = re.compile(
     rf"[(\[].*[)\]]|{CURRENCY.pattern}|%|°[CF]?|[kcmµμn]?[mgsLl][23²³]?(/\w+)?"
     r"|in|ft|lbs?|oz|min|h|days|years|units?|k?Pa|k?Hz|k?Wh?|:?[-=]{3,}:?"
 )
 _YEARS = range(1800, 2101)
-_WHOLE = re.compile(r"(\d{1,18})(?:[.,]0)?")
+_WHOLE = re.compile(r"(\d{1,18})(?:[.,]00?)?")
 _MISTYPED = re.compile(r"[<>≤≥~].*|[-+\d.,]+.{0,3}|.?[.,]\d+|[lIO]\d+")
 _LONGEST_TYPO = 15
 _JUDGED_COLUMNS = 200
@@ -43,11 +43,14 @@ class _Row:
         return not has_digits and all(map(_WHOLE.fullmatch, self.numbers))
 
 
-def find_header(cells: list[list[str]], lines: list[int], width: int) -> tuple[int | None, int]:
+def find_header(cells: list[list[str]], places: list[int], width: int) -> tuple[int | None, int]:
     """The positions of the header, if there is one, and of the first row of data.
 
-    The header is the row above the data with the most words over columns of numbers.
+    The header is the row above the data with the most words over columns of numbers. `places`
+    counts the rows together with the blank ones and comments between them.
     """
+    if has_flags(cells[0][0]):  # Its flagged numbers would pass for words.
+        return 0, 1
     # Titles and the header are at the top, so the later rows show best what each column holds.
     full = [row for row in cells if len(row) >= width]
     body = full[len(full) // 2 :]
@@ -57,7 +60,7 @@ def find_header(cells: list[list[str]], lines: list[int], width: int) -> tuple[i
     is_only_an_index = list(numeric) == [0] and not cells[0][0].strip() and all(cells[0][1:])
     if not numeric or is_only_an_index:
         return 0, 1
-    gaps = [False, *(line > before + 1 for before, line in pairwise(lines))]
+    gaps = [False, *(place > before + 1 for before, place in pairwise(places))]
     rows = [_tally(row, numeric, gap) for row, gap in zip(cells, gaps, strict=True)]
     in_use = sum(any(row[at].strip() for row in body) for at in judged)
 
@@ -81,6 +84,11 @@ def find_header(cells: list[list[str]], lines: list[int], width: int) -> tuple[i
     while start < len(rows) - 1 and _explains_header(rows[start]):
         start += 1
     return header, start
+
+
+def has_flags(first_name: str) -> bool:
+    """Whether a table is Eurostat's, where letters qualify numbers, as in "7.5 p"."""
+    return bool(re.search(r"\w\\time(_period)?\s*$", first_name, re.IGNORECASE))
 
 
 def _tally(cells: list[str], numeric: dict[int, str], after_gap: bool) -> _Row:
@@ -133,32 +141,39 @@ def _start(rows: list[_Row], at: int) -> int:
 
 
 def _names_columns(row: _Row, below: list[_Row]) -> bool:
-    """Whether a first row of whole numbers is a header: 0, 1, 2, or years, or wavelengths."""
+    """Whether a first row of numbers is a header: wavelengths, or years, or 0, 1, 2."""
     below = [later for later in below if later.numbers]
-    values = _whole_numbers(row.numbers)
-    if not below or len(values) < max(len(row.numbers), 2):
+    if not below or len(row.numbers) < 2:
+        return False
+    if _is_axis(row) and not any(map(_is_axis, below[:3])):
+        return True
+    if len(values := _whole_numbers(row.numbers)) < len(row.numbers):
         return False
     cells = [cell for later in below for cell in later.numbers]
-    whole = _whole_numbers(cells)
+    whole, counts_up = _whole_numbers(cells), _steps(row) == {1}
     if all(value in _YEARS for value in values) and len(set(values)) == len(values):
-        # Measurements of that size would have neighbours of that size.
-        return 4 * sum(1000 < value < 3000 for value in whole) < len(cells)
-    if not all(map(str.isdecimal, row.numbers)):
-        return False
-    steps = _steps(row)
-    if len(values) >= 5 and len(steps) == 1 and min(steps) > 0:  # too even to be chance
-        return all(len(_steps(later)) != 1 for later in below[:3])
-    if steps != {1} or values[0] > 1:
+        # Measurements of that size would have neighbours of that size, and seldom count up.
+        alike = _YEARS if counts_up else range(1000, 3000)
+        return 4 * sum(value in alike for value in whole) < len(cells)
+    if not counts_up or values[0] > 1 or not all(map(str.isdecimal, row.numbers)):
         return False
     unlike = not any(later.numbers[0].isdecimal() for later in below)
     far_off = values[0] == 0 and min(whole, default=0) > 100
     return unlike or far_off or (values[0] == 0 and not row.cells[0].strip())
 
 
+def _is_axis(row: _Row) -> bool:
+    """Whether numbers rise or fall too evenly to be chance. A long axis may have been rounded."""
+    sizes = sorted(steps := _steps(row), key=abs)
+    if len(row.numbers) < 5 or min(steps) * max(steps) <= 0:
+        return False
+    return sizes[-1] / sizes[0] <= (1.25 if len(row.numbers) >= 10 else 1)
+
+
 def _whole_numbers(cells: list[str]) -> list[int]:
     return [int(found[1]) for found in map(_WHOLE.fullmatch, cells) if found]
 
 
-def _steps(row: _Row) -> set[int]:
-    values = _whole_numbers(row.numbers)
-    return {b - a for a, b in pairwise(values)} if len(values) == len(row.numbers) else set()
+def _steps(row: _Row) -> set[float]:
+    numbers = (read_number(cell, ".") or read_number(cell, ",") for cell in row.numbers)
+    return {round(b - a, 9) for a, b in pairwise(number[0] for number in numbers if number)}

@@ -11,7 +11,8 @@ import numpy as np
 from kmexp.data.tables.column import Column, Floats
 from kmexp.data.tables.numbers import common_unit, read_numbers
 
-ROW_NUMBERS, IDENTIFIER, LABELS = "row numbers", "an identifier", "labels, or an earlier clustering"
+ROW_NUMBERS, IDENTIFIER, DATES = "row numbers", "an identifier", "dates or times"
+LABELS = "labels, or an earlier clustering"
 
 UNNAMED_INDEX = "_"  # stands for the blank name over a first column
 
@@ -21,21 +22,25 @@ _PEOPLE = (
 _RECORDS = (
     "account|case|invoice|item|order|product|record|row|sample|serial|store|ticket|transaction"
 )
+_ABBREVIATED = "cust|emp|geo|hh|obj(ect)?|ref|resp|subj"
 _SURE_NAME = re.compile(
-    rf"({_PEOPLE}|{_RECORDS}|cust|emp|card|phone|session|player|movie|zip|post|postal|area|country)"
-    r" ?(id|key|code|no|nr|num|number|#)|(.* )?(uuid|guid|identifier|sku|isbn|ssn|zip)"
-    r"|(.* )?(plz|fips|ean|gtin)|(kunden|artikel|auftrags|personal|matrikel) ?(nummer|nr)"
+    rf"({_PEOPLE}|{_RECORDS}|{_ABBREVIATED}|card|phone|session|player|movie|zip|post|postal|area"
+    r"|country) ?(id|key|code|no|nb?r|num|number|#)"
+    r"|(.* )?(uuid|guid|identifier|sku|isbn|ssn|zip|plz|fips|ean|gtin)"
+    r"|(kunden|artikel|auftrags|personal|matrikel) ?(nummer|nr)"
     r"|unnamed: 0( \d+)?|index level \d+"
 )
-_LIKELY_NAME = re.compile(r"(.* )?u?id ?#?|id (?![cm]?m$)[^(\[]*|(?!.* of ).+ code|code (?!of ).+")
-_NUMBERED_NAME = re.compile(r".+ (key|nr|no|#)")  # "smoker no" may also be a count, or a 0 or 1
+_LIKELY_NAME = re.compile(
+    r"(.* |#)?[pu]?id ?[#\d]?|id (?![cm]?m$)[^(\[]*|(?!.* of ).+ code( number)?|code (?!of ).+"
+)
+_NUMBERED_NAME = re.compile(r".+ (key|nb?r|no|#)")  # "smoker no" may also be a count, or a 0 or 1
 _LONG_CODE_NAME = re.compile(r"(tele)?phone|ticket|account|code|ref|reference")
 _THING_NAME = re.compile(rf"{_PEOPLE}|store|shop|branch|region|[a-zäöü]+nummer")
 _INDEX_NAME = re.compile(rf"|#|index|idx|row ?names?|{_PEOPLE}")
-_COUNTER_NAME = re.compile(rf"no|nr|n°|num|number|obs|s ?no|key|level 0|{_RECORDS}")
+_COUNTER_NAME = re.compile(rf"no|nr|n°|num|number|obs|s ?no?|key|level 0|{_RECORDS}")
 _QUANTITY_NAME = re.compile(
     r"[xyz]\d?|.*[(\[].+[)\]]|(.* )?(age|amount|area|balance|cost|count|depth|distance|duration"
-    r"|bytes|cum|cumulative|point|vote"
+    r"|bytes|cum|cumulative|dose|easting|northing|gdp|point|vote"
     r"|height|income|length|mass|population|price|revenue|salary|sales|score|size|spend"
     r"|temp(erature)?|total|value|volume|weight|width|[kcm]?[mg]|usd|eur)s?( .*)?"
 )
@@ -50,8 +55,10 @@ _LABEL_NAME = re.compile(
     r"|((true|pred(icted)?) )?(class|target|segment|group)|y (true|pred)|pred(iction|icted)?|truth"
 )
 _COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?")
+_SPREADSHEET_DAY = re.compile(r"[2-4]\d{4}(\.\d+)?")  # from 1954 to 2036
 _FRACTION = re.compile(r"[-+]?\d*(\.|,(?!\d{3}$))0*[1-9]\d*(e.*)?")
 _CODE = re.compile(r"[\dA-Z]+")
+_LETTERED_SERIAL = re.compile(r"[A-Z]+\d{4,}|\d{5,}[A-Z]+")
 _LEAST_ROWS, _LEAST_ROWS_IF_FIRST = 10, 5
 
 
@@ -64,17 +71,15 @@ def why_not_measured(
     size of each of the table's other columns of numbers.
     """
     words = _words(name)
-    lengths = sorted(len(cell.partition(".")[0]) for cell in sample)
     if is_added_by_fit(name):
         return LABELS
-    if _DATE_NAME.fullmatch(words) and lengths[0] >= 5:  # 20240131, or time since an epoch
-        return "dates"
-    if _MOMENT_NAME.fullmatch(words) and all(
-        re.fullmatch(r"[2-4]\d{4}(\.\d+)?", c) for c in sample
-    ):
-        return "dates"  # a spreadsheet's days, from 1954 to 2036
+    lengths = sorted(len(cell.partition(".")[0]) for cell in sample)
+    if _DATE_NAME.fullmatch(words) and lengths[0] >= 5:  # time since an epoch
+        return DATES
+    if _MOMENT_NAME.fullmatch(words) and all(map(_SPREADSHEET_DAY.fullmatch, sample)):
+        return DATES
     if len(set(sample)) > 2 and all(map(_COMPACT_DATE.fullmatch, sample)):  # 20240131 or 202401
-        return "dates"
+        return DATES
     if _SURE_NAME.fullmatch(words):
         return IDENTIFIER
     if any(map(_FRACTION.fullmatch, sample)):  # such as a pipe's inner diameter, also called ID
@@ -111,11 +116,13 @@ def _why_it_names_rows(
 ) -> str | None:
     """What whole numbers are, if they behave as no measurement does."""
     words, count, ordered = _words(name), len(values), np.sort(values)
-    repeats = int((np.diff(ordered) == 0).sum())
-    counts_up = (np.diff(values) == 1).mean() > 0.97  # Joined files start again, but so do hours.
+    repeats, steps = int((np.diff(ordered) == 0).sum()), np.diff(values)
+    counts_up = (steps == 1).mean() > 0.97  # Joined files start again, but so do hours.
+    fills_range = not repeats and ordered[-1] - ordered[0] == count - 1
     if is_first and ordered[0] >= 0 and name and _INDEX_NAME.fullmatch(words):
-        return None if repeats and not words and not counts_up else ROW_NUMBERS
-    if is_first and counts_up and _COUNTER_NAME.fullmatch(words):
+        is_stepwise = np.isin(steps, (0, 1)).mean() > 0.5 and count - repeats > 2
+        return ROW_NUMBERS if repeats <= count / 10 or is_stepwise else None
+    if (counts_up or fills_range) and _COUNTER_NAME.fullmatch(words):
         return ROW_NUMBERS
     if count < (_LEAST_ROWS_IF_FIRST if is_first and len(others) > 1 else _LEAST_ROWS):
         return None
@@ -124,11 +131,12 @@ def _why_it_names_rows(
         return ROW_NUMBERS  # unless it is the x of a curve
     if ordered[0] < 0 or is_quantity:
         return None
-    is_shuffled_count = not repeats and ordered[-1] - ordered[0] == count - 1 >= _LEAST_ROWS
-    if counts_up or is_shuffled_count:
-        return ROW_NUMBERS
     if repeats > count / 10:
         return None
+    is_long_range = fills_range and (count > _LEAST_ROWS or ordered[0] >= 1e4)
+    has_one_step = is_first and count >= _LEAST_ROWS and steps.min() == steps.max() > 0
+    if counts_up or is_long_range or (has_one_step and len(others) > 1):
+        return ROW_NUMBERS
     is_serial = _are_serials(ordered, name, is_first, max(others, default=0))
     return IDENTIFIER if is_serial or _are_keys(values, ordered, repeats, is_first) else None
 
@@ -153,21 +161,29 @@ def _are_serials(ordered: Floats, name: str, is_first: bool, largest_other: floa
     if is_first and not name:
         return True
     has_one_length = len(f"{ordered[0]:.0f}") == len(f"{ordered[-1]:.0f}")
-    return has_one_length and len(ordered) >= 2 * _LEAST_ROWS and bool(is_first or middle >= 1e12)
+    if not has_one_length or (count := len(ordered)) < 2 * _LEAST_ROWS:
+        return False
+    # Groups and tails leave wider gaps than 99% of random draws from a range do.
+    is_even = np.diff(ordered).max() < np.ptp(ordered) * (np.log(count) + 5) / count
+    return bool(middle >= 1e12 or (is_first and is_even))
 
 
 def _is_written_as_code(sample: list[str], not_numbers: list[str]) -> bool:
-    """Whether cells of one length hold letters, are padded with zeros, or overflow a float."""
-    length = len(sample[0])
-    if not all(_CODE.fullmatch(cell) and len(cell) == length for cell in sample):
+    """Whether cells mix in letters as codes do, are padded with zeros, or overflow a float."""
+    if not all(map(_CODE.fullmatch, sample)):
         return False
-    # One letter may be a typo, and O and I may be misread digits.
-    if sum(bool(_CODE.fullmatch(c) and c.strip("0123456789OI")) for c in not_numbers) > 1:
+    length = len(sample[0])
+    has_one_length = all(len(cell) == length for cell in sample)
+    has_zeros = any(cell[0] == "0" and len(cell) > 1 for cell in sample)
+    # O and I may be misread digits. One letter may be a typo, and 12K an amount.
+    lettered = [c for c in not_numbers if _CODE.fullmatch(c) and c.strip("0123456789OI")]
+    is_serial = all(map(_LETTERED_SERIAL.fullmatch, lettered))
+    if len(lettered) + has_zeros > 1 and (has_one_length or has_zeros or is_serial):
         return True
     # Short padded numbers, such as the months 01 to 12, may be measurements.
     is_distinct = len(set(sample)) == len(sample) >= _LEAST_ROWS_IF_FIRST
-    is_padded = length >= (3 if is_distinct else 5) and any(cell[0] == "0" for cell in sample)
-    return is_padded or length > 16
+    is_padded = length >= (3 if is_distinct else 5) and has_zeros
+    return has_one_length and (is_padded or length > 16)
 
 
 def _are_labels(values: Floats) -> bool:

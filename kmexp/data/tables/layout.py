@@ -87,7 +87,7 @@ def _top(grid: Grid, kept: NDArray[np.bool_], comments: Rows) -> Rows:
 def _header(grid: Grid, top: Rows) -> tuple[int | None, list[str], int]:
     """The header's position and cells, if there is one, and the position of the first data."""
     rows = grid.rows(top)
-    header, first = find_header(rows, grid.lines[top].tolist(), len(grid.columns))
+    header, first = find_header(rows, top.tolist(), len(grid.columns))
     start = int(top[first] if first < len(top) else top[-1] + 1)
     return (None, [], start) if header is None else (int(top[header]), rows[header], start)
 
@@ -160,7 +160,8 @@ def _are_row_names(columns: list[Column], delimiter: str | None) -> bool:
         return False
     # Between commas, an extra number is more likely the half of one with a decimal comma.
     counts = names == [str(number + 1) for number in range(len(names))]
-    return delimiter != "," or unit_of(names[0]) is None or counts
+    has_points = any(len(column.find(r"\d\.\d\d?$", 1, needs=".")) for column in columns)
+    return delimiter != "," or unit_of(names[0]) is None or counts or has_points
 
 
 def _fitted_header(header: list[str], columns: list[Column]) -> list[str]:

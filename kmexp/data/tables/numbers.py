@@ -14,36 +14,11 @@ MARKS = (".", ",")
 OTHER = {".": ",", ",": "."}
 _MISSING = frozenset(
     (
-        *("", "na", "n/a", "n.a.", "n.a", "<na>", "nan", "-nan", "null", "(null)", "none", "nil"),
-        *(
-            "missing",
-            "unknown",
-            "n.d.",
-            "n/d",
-            "k.a.",
-            "(blank)",
-            "\\n",
-            "?",
-            ":",
-            ".",
-            "..",
-            "...",
-        ),
-        *(
-            "…",
-            "-",
-            "--",
-            "---",
-            "–",
-            "—",
-            "#n/a",
-            "#div/0!",
-            "#value!",
-            "#ref!",
-            "#num!",
-            "#name?",
-        ),
-        *("#null!", "#spill!", "#calc!", "#error!", "#nv", "#wert!", "#bezug!", "#zahl!"),
+        *("", "?", ":", ".", "..", "...", "…", "-", "--", "---", "–", "—", "\\n", "(blank)"),
+        *("na", "n/a", "n.a.", "n.a", "<na>", "nan", "-nan", "null", "(null)", "none", "nil"),
+        *("missing", "unknown", "n.d.", "n/d", "k.a."),
+        *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#spill!"),
+        *("#calc!", "#error!", "#nv", "#wert!", "#bezug!", "#zahl!"),
     )
 )
 CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|CAD|AUD|kr\.?|zł")

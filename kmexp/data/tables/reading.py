@@ -1,6 +1,5 @@
 """Giving a sheet its meaning: which rows are data, and which columns are features."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from kmexp.data.tables import roles
 from kmexp.data.tables.features import Features, blank_out_codes, drop_mostly_empty, read_features
+from kmexp.data.tables.header import has_flags
 from kmexp.data.tables.missing import Code, named_codes
 from kmexp.data.tables.names import Names
 from kmexp.data.tables.request import Request
@@ -133,9 +133,9 @@ def _holds_categories(
 
 def _without_flags(sheet: Sheet) -> Sheet:
     """Drop the letters that qualify Eurostat's numbers, as in "7.5 p"."""
-    if not re.search(r"\w\\time", sheet.header[0], re.IGNORECASE):  # as in "unit,geo\time"
+    if not has_flags(sheet.header[0]):
         return sheet
-    columns = [column.replaced(r"([\d:]) +[a-z]{1,3} *$", r"\1") for column in sheet.columns[1:]]
+    columns = [column.replaced(r"([\d:]) +[@A-Za-z]+ *$", r"\1") for column in sheet.columns[1:]]
     return replace(sheet, columns=[sheet.columns[0], *columns])
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from kmexp.data.tables.column import Column, Numbers
 from kmexp.data.tables.identifiers import (
+    DATES,
     LABELS,
     ROW_NUMBERS,
     UNNAMED_INDEX,
@@ -18,7 +19,7 @@ from kmexp.data.tables.numbers import common_unit, is_missing, read_number, unit
 from kmexp.data.tables.sheet import Sheet
 
 TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-TEXT, EMPTY, TRUE_OR_FALSE, DATES = "text", "empty", "true or false", "dates or times"
+TEXT, EMPTY, TRUE_OR_FALSE = "text", "empty", "true or false"
 CATEGORIES, MIXED = "categories", "text, with too few numbers in one unit to be a measurement"
 
 _SAMPLE, _LEAST_SAMPLE, _SAMPLE_CELLS = 60, 8, 12_000
@@ -129,7 +130,7 @@ def best_row_names(looks: dict[int, Look], reasons: dict[int, str]) -> int | Non
     naming = [
         at
         for at, reason in reasons.items()
-        if reason not in (DATES, "dates", TRUE_OR_FALSE, LABELS) and is_distinct(looks[at].sample)
+        if reason not in (DATES, TRUE_OR_FALSE, LABELS) and is_distinct(looks[at].sample)
     ]
     return min(
         naming,

@@ -32,6 +32,8 @@ NAMING = {
     "long serials": draw().integers(4 * 10**12, 5 * 10**12, ROWS),
     "padded": [f"{n:04}" for n in draw().choice(3000, 30, replace=False)],
     "with letters": ["11", "12", "19", "2A", "2B", "21", "22"],
+    "with letters and zeros": ["01", "02", "19", "2A", "21", "971", "972"],
+    "with prefixes": ["536365", "536366", "C536379", "536380", "C536383", "536384"],
 }
 
 
@@ -39,6 +41,33 @@ NAMING = {
 @pytest.mark.parametrize("values", NAMING.values(), ids=NAMING)
 def test_what_counts_or_names_the_rows_is_no_feature_whatever_it_is_called(values, first):
     assert read_table(beside("Lfd", values, first)).features == ("a", "b")
+
+
+@pytest.mark.parametrize(
+    "values", [np.arange(10, 610, 10), draw().choice(900_000, 60, replace=False) + 100_000]
+)
+def test_a_first_column_in_even_steps_or_of_evenly_spread_serials_is_no_feature(values):
+    assert read_table(beside("Lfd", values)).features == ("a", "b")
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("Umsatz", draw().integers(0, 50_000, 60) + np.tile([200_000, 500_000, 800_000], 20)),
+        ("year", 1950 + np.arange(ROWS) % 50),
+        ("member", draw().integers(0, 2, 60)),
+        ("index", draw().integers(80, 130, 60)),
+    ],
+)
+def test_a_first_column_with_groups_or_many_repeats_is_a_feature(name, values):
+    assert name in read_table(beside(name, values)).features
+
+
+@pytest.mark.parametrize(
+    "name", ["#ID", "CUST_NBR", "Ref No.", "HHID", "id2", "Sample code number"]
+)
+def test_a_name_settles_what_a_short_table_cannot_show(name):
+    assert read_table(beside(name, [4103, 101, 2102, 877], first=False)).features == ("a", "b")
 
 
 MEASURES = {
