@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from kmexp.data.tables.numbers import CURRENCY, common_unit, is_missing, read_number, unit_of
+from kmexp.data.tables.numbers import CURRENCY, common_unit, is_missing, read_either, unit_of
 
 _UNIT = re.compile(
     rf"[(\[].*[)\]]|{CURRENCY.pattern}|%|°[CF]?|[kcmµμn]?[mgsLl][23²³]?(/\w+)?"
@@ -175,5 +175,5 @@ def _whole_numbers(cells: list[str]) -> list[int]:
 
 
 def _steps(row: _Row) -> set[float]:
-    numbers = (read_number(cell, ".") or read_number(cell, ",") for cell in row.numbers)
+    numbers = map(read_either, row.numbers)
     return {round(b - a, 9) for a, b in pairwise(number[0] for number in numbers if number)}

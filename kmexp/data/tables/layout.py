@@ -62,7 +62,9 @@ def lay_out(grid: Grid, delimiter: str | None) -> Sheet:
         notes.append(f"Took {word} {grid.lines[header_at]} as the header, though it has numbers.")
     columns = [column.take(as_slice(rows)) for column in grid.columns]
     has_row_names = len(header) == width - 1 and _are_row_names(columns, delimiter)
-    header = _fitted_header([""] * has_row_names + header, columns)
+    header = [""] * has_row_names + header
+    while len(header) > width and not header[-1].strip():  # left by a trailing delimiter
+        header.pop()
     _require_width(grid, rows, len(header))
     filled = [at for at, name in enumerate(header) if name.strip() or _is_filled(columns[at])]
     if header_at is None:  # Its columns are known by their positions.
@@ -162,13 +164,6 @@ def _are_row_names(columns: list[Column], delimiter: str | None) -> bool:
     counts = names == [str(number + 1) for number in range(len(names))]
     has_points = any(len(column.find(r"\d\.\d\d?$", 1, needs=".")) for column in columns)
     return delimiter != "," or unit_of(names[0]) is None or counts or has_points
-
-
-def _fitted_header(header: list[str], columns: list[Column]) -> list[str]:
-    """The header without the blank names that a trailing delimiter leaves past the columns."""
-    while len(header) > len(columns) and not header[-1].strip():
-        header = header[:-1]
-    return header
 
 
 def _require_width(grid: Grid, rows: Rows, width: int) -> None:

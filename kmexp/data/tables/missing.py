@@ -6,7 +6,7 @@ from numbers import Real
 import numpy as np
 
 from kmexp.data.tables.column import Floats
-from kmexp.data.tables.numbers import read_number
+from kmexp.data.tables.numbers import read_either
 from kmexp.errors import KmexpError
 from kmexp.wording import option
 
@@ -35,7 +35,7 @@ def _code(code: object) -> Code:
         return float(code)
     if not isinstance(code, str):
         raise KmexpError(f"{option('missing')} takes numbers, texts or 'none', not {code!r}.")
-    number = read_number(code, ".") or read_number(code, ",")
+    number = read_either(code)
     return number[0] if number and not number[1] else code.strip()
 
 

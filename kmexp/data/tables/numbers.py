@@ -65,12 +65,16 @@ def read_number(cell: str, mark: str) -> tuple[float, str] | None:
     return float(sign + digits.translate(_WITHOUT_GROUPS[mark]) + exponent), prefix + unit
 
 
+def read_either(cell: str) -> tuple[float, str] | None:
+    """The value and unit of a number with a decimal point, or else with a decimal comma."""
+    return read_number(cell, ".") or read_number(cell, ",")
+
+
 def unit_of(cell: str) -> str | None:
     """The unit ("" for none) of a number with either decimal mark; None for any other cell."""
     if _PLAIN.fullmatch(cell):
         return ""
-    number = read_number(cell, ".") or read_number(cell, ",")
-    return number[1] if number else None
+    return number[1] if (number := read_either(cell)) else None
 
 
 def is_missing(cell: str) -> bool:

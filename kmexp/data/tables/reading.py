@@ -72,9 +72,7 @@ def interpret(sheet: Sheet, request: Request) -> Reading:
     features.codes |= {at: codes[at] for at in columns.categories if codes[at]}
 
     sparse = [] if request.columns else drop_mostly_empty(features)
-    left_out = list(
-        _left_out_notes(columns.left_out | dict.fromkeys(sparse, "mostly empty"), names)
-    )
+    left_out = [*_left_out_notes(columns.left_out | dict.fromkeys(sparse, "mostly empty"), names)]
     if not features.positions and not columns.categories:
         raise KmexpError(
             " ".join(["It has no numeric column to cluster.", *left_out])

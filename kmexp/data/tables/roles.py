@@ -15,7 +15,7 @@ from kmexp.data.tables.identifiers import (
     is_added_by_fit,
     why_not_measured,
 )
-from kmexp.data.tables.numbers import common_unit, is_missing, read_number, unit_of
+from kmexp.data.tables.numbers import common_unit, is_missing, read_either, unit_of
 from kmexp.data.tables.sheet import Sheet
 
 TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
@@ -40,7 +40,7 @@ class Look(NamedTuple):
     @property
     def size(self) -> float:
         """The typical size of its numbers."""
-        numbers = (read_number(cell, ".") or read_number(cell, ",") for cell in self.sample[::6])
+        numbers = map(read_either, self.sample[::6])
         sizes = sorted(abs(number[0]) for number in numbers if number)
         return sizes[len(sizes) // 2] if sizes else 0.0
 
