@@ -192,7 +192,8 @@ class Clustering:
         """New Matplotlib figures by their names. Your backend and style are left as they are."""
         from kmexp.report.fit.pictures import fit_figures
 
-        return fit_figures(self._fit.choice, self._fit.profile)
+        with reporting_memory():
+            return fit_figures(self._fit.choice, self._fit.profile)
 
     def to_dict(self) -> dict[str, object]:
         """The object that `kmexp fit --json` prints."""

@@ -33,7 +33,7 @@ def replace_results(folder: Path, manifest: Manifest) -> None:
     Reports go with the results that they were made from, so they stay only if those are the same.
     """
     draft = folder / UNFINISHED
-    manifest = replace(manifest, files=_checksums(draft))
+    manifest = replace(manifest, files=_checksums(draft) | manifest.files)
     earlier, own = manifest_if_readable(folder), own_files(folder)
     unchanged = earlier is not None and earlier.has_results_of(manifest)
     kept = own if unchanged else set()

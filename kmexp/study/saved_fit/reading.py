@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from kmexp.core.engine.arrays import Ints
 from kmexp.errors import KmexpError
@@ -33,10 +34,13 @@ class LoadedFit:
     def write(self, folder: Path, more: Mapping[str, bytes], force: bool) -> None:
         """Put the result files in the folder, all or none, with `more` files by their names."""
         files = {**self.files, **more}
-        if LABELS not in files:  # The user's rows are gone, and only their clusters are left.
+        checksums = {}
+        if LABELS in files:  # The copy keeps its first checksum, so an edit still counts as one.
+            checksums[LABELS] = self.manifest.files.get(LABELS, "")
+        else:  # The user's rows are gone, and only their clusters are left.
             cells = ("cluster", *('""' if label < 0 else label for label in self.labels.tolist()))
             files[LABELS] = "".join(f"{cell}\n" for cell in cells).encode()
-        with drafting(folder, self.manifest, force=force) as draft:
+        with drafting(folder, replace(self.manifest, files=checksums), force=force) as draft:
             for name, content in files.items():
                 (draft.folder / name).write_bytes(content)
 

@@ -88,6 +88,14 @@ def test_edits_survive_loading_and_saving_and_a_later_fit(shop, saved, contents)
     assert edited in contents(saved).values()
 
 
+def test_edits_survive_in_a_copy_of_the_folder(shop, saved, contents):
+    edited = (saved / "labels.csv").read_bytes() + b"my own note\n"
+    (saved / "labels.csv").write_bytes(edited)
+    copy = kmexp.load(saved).save("copy")
+    kmexp.fit(shop).save(copy)
+    assert edited in contents(copy).values()
+
+
 def test_replacing_a_fit_of_other_data_is_said(blobs, saved, caplog):
     kmexp.fit(blobs).save(saved)
     assert "other data" in caplog.text
