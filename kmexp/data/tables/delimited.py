@@ -2,13 +2,15 @@
 
 import csv
 import io
+import math
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 import numpy as np
+from charset_normalizer import from_bytes
 
 from kmexp.core.engine.threads import spread
 from kmexp.data.tables.column import Column
@@ -20,6 +22,8 @@ _ONE_COLUMN = "\x1f"  # a delimiter that no file holds
 _DELIMITERS = ("\t", ";", ",", "|", " ", _ONE_COLUMN)  # the first wins a tie
 _PROSE = re.compile(r"\s*[#%/]+ (?!of )")
 _LATE_COMMENT = re.compile(r'(?<=\d)\s+#\s[^"]*$')
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_TWO_HIGH_BYTES = re.compile(rb"[\x80-\xff]{2}")
 _SAMPLE_CHARACTERS = 2**17
 _SAMPLE_ROWS = 100
 _SMALL_BYTES = 2**18
@@ -29,16 +33,47 @@ _BLOCKS_AT_ONCE = 4
 _LONGEST_CELL = 2**31 - 1
 
 
+def decode(file: BinaryIO) -> TextIO:
+    """The file as a stream of text. A byte that its encoding does not allow becomes U+FFFD."""
+    # Judging by language garbles short tables. These settings take the first that fits.
+    best = from_bytes(
+        _sample_line(file), steps=1, chunk_size=1, threshold=math.inf, cp_isolation=_ENCODINGS
+    ).best()
+    if best is None:
+        raise KmexpError("It is neither text nor a format that is known. Save it as CSV.")
+    file.seek(0)
+    return io.TextIOWrapper(file, best.encoding, "replace", newline="")
+
+
+def _sample_line(file: BinaryIO) -> bytes:
+    """The first line with two bytes beyond ASCII in a row, or else any text with one.
+
+    UTF-8 needs two for a character, so one bad byte on another line has no say.
+    """
+    sample = b""
+    while block := file.read(2**20) + file.readline():
+        if block.isascii():
+            continue
+        sample = block
+        if found := _TWO_HIGH_BYTES.search(block):
+            end = block.find(b"\n", found.end()) + 1 or None
+            sample = block[block.rfind(b"\n", 0, found.start()) + 1 : end]
+            break
+    return sample + bytes(-len(sample) % 4)  # whole characters, however wide they are
+
+
 def split(text: TextIO, size: int) -> tuple[Grid, str]:
     """The rows of a text of about `size` bytes, and its delimiter.
 
     Arrow splits the regular blocks of a large file, and the csv module splits everything else.
     """
     csv.field_size_limit(_LONGEST_CELL)  # It is not put back, since other threads may be reading.
+    start = 0 if text.read(1) != "\ufeff" else text.tell()
+    text.seek(start)
     sample = without_comments(list(chain(_lines(_read(text, _SAMPLE_CHARACTERS)), islice(text, 5))))
     delimiter = max(_DELIMITERS, key=lambda delimiter: _merit(sample, delimiter))
     width = usual_width([row for _, row in islice(_rows(sample, delimiter), 2000) if any(row)])
-    text.seek(0)
+    text.seek(start)
     if size <= _SMALL_BYTES:
         return Grid.of(_rows(text, delimiter, 1, strict=True), width), delimiter
     return Grid.joined(list(_grids(text, delimiter, width))), delimiter

@@ -1,9 +1,7 @@
 """Reading a file into a sheet. Its first bytes tell its format, not its name."""
 
-import codecs
 import gzip
 import io
-import json
 import math
 import os
 import re
@@ -17,7 +15,7 @@ from typing import BinaryIO, TextIO
 import numpy as np
 
 from kmexp.data.tables.column import Numbers, as_text, text_column
-from kmexp.data.tables.delimited import split
+from kmexp.data.tables.delimited import decode, split
 from kmexp.data.tables.layout import lay_out
 from kmexp.data.tables.sheet import Sheet, damaged
 from kmexp.data.tables.typed import array_sheet, check_shape, with_embeddings
@@ -26,9 +24,8 @@ from kmexp.limits import MAX_FILE_BYTES, MAX_ROWS, check_limit, check_memory
 
 _BLOCK_BYTES = 2**20
 _SPARE_LINES = 1000  # for titles and footnotes
-_STRAY_BYTES = "kmexp.windows-1252"
-_JSON = re.compile(r'\s*((\[\s*)?\{\s*"|\[\s*\[)')
-_ARFF = re.compile(r"(\s*%.*\n)*\s*@relation\s", re.IGNORECASE)
+_JSON = re.compile(r'\ufeff?\s*((\[\s*)?\{\s*"|\[\s*\[)')
+_ARFF = re.compile(r"\ufeff?(\s*%.*\n)*\s*@relation\s", re.IGNORECASE)
 _ARFF_SPACED_ROW = re.compile(r"""^[^,'"{@%\n]+$""", re.MULTILINE)
 _ARFF_ATTRIBUTE = re.compile(
     r"""^[ \t]*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)[ \t]*(.*)""", re.IGNORECASE | re.MULTILINE
@@ -100,7 +97,7 @@ def _only_member(file: BinaryIO) -> BinaryIO | None:
 def _text(file: BinaryIO, size: int) -> Sheet:
     _check_lines(file, size)
     check_memory(2 * size)  # the least that its cells and their values take
-    with _decoded(file) as text:
+    with decode(file) as text:
         start = text.read(2**17).replace("\r", "\n")
         text.seek(0)
         if _JSON.match(start):
@@ -109,21 +106,6 @@ def _text(file: BinaryIO, size: int) -> Sheet:
             return _arff(text)
         grid, delimiter = split(text, size)
     return with_embeddings(lay_out(grid, delimiter))
-
-
-def _decoded(file: BinaryIO) -> TextIO:
-    """The file as Unicode text, in which a byte that is not valid is read as Windows-1252."""
-    encoding = json.detect_encoding(file.read(4))
-    file.seek(0)
-    return io.TextIOWrapper(file, encoding, _STRAY_BYTES, newline="")
-
-
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error(_STRAY_BYTES, _as_windows_1252)
 
 
 def _check_lines(file: BinaryIO, size: int) -> None:
@@ -148,7 +130,7 @@ def _arff(text: TextIO) -> Sheet:
         is_number = kind.startswith(("numeric", "real", "integer"))
         return f"@attribute {attribute[1]} {'numeric' if is_number else 'string'}"
 
-    content = re.sub("\r\n?", "\n", text.read())
+    content = re.sub("\r\n?", "\n", text.read().removeprefix("\ufeff"))
     content = re.sub(r"(?i)@relation\s.*", "@relation table", content, count=1)
     content = _ARFF_SPACED_ROW.sub(lambda row: ",".join(row[0].split()), content)
     try:
