@@ -48,8 +48,7 @@ def select(table: "Table", options: Options, classes: Ints | None = None) -> Sel
     decision = decide(views, options.k, options.seed)
 
     fitted, outliers = rows.to_fit(decision)
-    values = rows.given if len(fitted) == len(rows.given) and rows.values is rows.given else None
-    values = rows.values[fitted] if values is None else values
+    values = rows.values if len(fitted) == len(rows.values) else rows.values[fitted]
     keep_origin = options.scale == "auto" and depends_on_origin(metric)
     preparation = (unscaled if keep_origin else decision.search.view.preparation).refitted(values)
     points = preparation.apply(values)
