@@ -3,14 +3,20 @@
 Numba optimises every function three times and makes machine code for it, even for a helper that is
 only ever inlined. Here a helper is only translated, and each kernel is optimised once. This relies
 on Numba's private interface, which is why pyproject.toml caps Numba's version.
+
+In a kernel, an index that is computed must not be negative: it does not count from the end.
 """
 
 import gc
 from typing import Any
 
 import llvmlite.binding as llvm
+from numba import types
+from numba.core import ir
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+from numba.core.compiler import Compiler, DefaultPassBuilder
+from numba.core.compiler_machinery import AnalysisPass, register_pass
+from numba.core.typed_passes import IRLegalization
 
 
 class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
@@ -44,8 +50,38 @@ def _set_linkage(module: Any, linkage: str) -> None:
             function.linkage = linkage
 
 
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _CountFromStart(AnalysisPass):  # type: ignore[misc]
+    """Makes computed array indices unsigned, so that no access has to test for a negative one."""
+
+    _name = "kmexp_count_from_start"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for step, signature in list(state.calltypes.items()):
+            if isinstance(step, ir.SetItem) or getattr(step, "op", None) == "getitem":
+                array, index, *value = signature.args
+                axes = index if isinstance(index, types.BaseTuple) else [index]
+                if isinstance(array, types.Array) and all(
+                    isinstance(a, types.Integer) for a in axes
+                ):
+                    unsigned = types.UniTuple(types.uintp, len(axes))
+                    index = unsigned if axes is index else types.uintp
+                    del state.calltypes[step]
+                    state.calltypes[step] = signature.replace(args=(array, index, *value))
+        return True
+
+
 class LeanCompiler(Compiler):  # type: ignore[misc]
-    """Numba's usual compiler, with one of the libraries above in place of its own."""
+    """Numba's usual compiler, with the pass above and one of the libraries above."""
+
+    def define_pipelines(self) -> list[Any]:
+        passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        passes.add_pass_after(_CountFromStart, IRLegalization)
+        passes.finalize()
+        return [passes]
 
     def compile_extra(self, function: Any) -> Any:
         state = self.state

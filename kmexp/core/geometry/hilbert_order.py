@@ -84,4 +84,5 @@ def _fill_keys(
             step = int((points[row, features[axis]] - low[features[axis]]) * scales[axis])
             coarse = coarse << bits | step >> bits
             fine = fine << bits | step & ((1 << bits) - 1)
-        keys[row] = (int(table[coarse]) << _TABLE_BITS | int(table[fine])) << _ROW_BITS | row
+        place = np.intp(table[coarse]) << _TABLE_BITS | np.intp(table[fine])
+        keys[row] = place << _ROW_BITS | row

@@ -62,14 +62,15 @@ def copy_block(points: Points, rows: Ints, block: int, blocks: Floats, place: in
     for feature in range(points.shape[1]):
         for lane in range(WIDTH):
             row = rows[min(block * WIDTH + lane, rows.shape[0] - 1)]
-            blocks[place, feature, lane] = points[np.uintp(row), feature]
+            blocks[place, feature, lane] = points[row, feature]
 
 
 @brief_kernel
 def _fill_boxes(blocks: Floats, boxes: Floats, offsets: Ints, counts: Ints) -> None:
     for level in range(1, counts.shape[0]):
         for slot in range(counts[level] * WIDTH):
-            node, child = offsets[level] + (slot >> WIDTH_BITS), min(slot, counts[level - 1] - 1)
+            node = offsets[level] + (slot >> WIDTH_BITS)
+            child = slot if slot < counts[level - 1] else counts[level - 1] - 1
             for feature in range(blocks.shape[1]):
                 if level == 1:
                     lows = highs = load(blocks, (child, feature, 0))
