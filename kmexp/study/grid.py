@@ -13,8 +13,8 @@ from kmexp.study.k_values import values_of_k
 from kmexp.study.records import Setting
 
 # A batch of this many coordinate terms per pass takes some tens of milliseconds.
-_BATCH_TERMS = 10_000_000
-_MOST_BATCHED = 100
+_BATCH_TERMS = 30_000_000
+_MOST_BATCHED = 250
 _MOST_BATCHED_WITH_OWN_CODE = 10  # a user's function may take far longer than the fit
 
 

@@ -31,7 +31,7 @@ class Run(NamedTuple):
     stop: str
     sse: float
     cost: float
-    centers: Floats
+    centers: Floats | None  # kept only if the study writes them
     trace: Sequence[tuple[float, float]]
     scores: Mapping[str, float | None]  # by column; a score that is absent or None is undefined
     notes: Mapping[str, str]  # by index: why it is undefined, or that it is an estimate
@@ -45,9 +45,11 @@ class Run(NamedTuple):
         fit: KMeansResult,
         scores: Mapping[str, float | None],
         notes: Mapping[str, str],
+        with_centers: bool = True,
     ) -> "Run":
         """Make the record of a fit. Runs are numbered from 1 within their setting."""
-        outcome = fit.iterations, fit.stop, fit.sse, fit.cost, fit.centers, fit.trace
+        centers = fit.centers if with_centers else None
+        outcome = fit.iterations, fit.stop, fit.sse, fit.cost, centers, fit.trace
         return cls(setting, number, *outcome, scores, notes)
 
 

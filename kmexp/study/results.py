@@ -165,7 +165,7 @@ class Results:
 
     def space(self, row: Row) -> Space:
         """The points of a run's data set in the run's metric."""
-        return self._work_on(row["dataset"]).prepared(row["dataset"], row["metric"])[0]
+        return self._work_on(row["dataset"]).prepared(row["dataset"], row["metric"]).space
 
     def _repeat(self, row: Row) -> KMeansResult:
         """Fit a run again. A user's own start is read from the folder, and is never called."""

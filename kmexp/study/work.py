@@ -3,12 +3,13 @@
 import threading
 from functools import cached_property, lru_cache
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from kmexp.core.engine.threads import raise_if_stopped
 from kmexp.core.geometry.space import Space
 from kmexp.core.indices import INDICES, Index, Partition
 from kmexp.core.indices.agreement import Truth
+from kmexp.core.indices.spanning_tree import SpanningTree, repays_a_tree
 from kmexp.core.kmeans.fit import KMeansResult, StartFunction, fit_kmeans
 from kmexp.data.dataset import Dataset
 from kmexp.errors import KmexpError
@@ -17,6 +18,18 @@ from kmexp.study.grid import Batch
 from kmexp.study.own_functions.code import Code
 from kmexp.study.own_functions.failures import place_in_users_code
 from kmexp.study.records import Run, Setting, scores_and_notes
+
+# Small fits go faster if each step is taken for several of them before the next, as long as their
+# labels stay in the processor's cache.
+_AT_ONCE = 25
+
+
+class Prepared(NamedTuple):
+    """What all the runs on one data set in one metric share."""
+
+    space: Space
+    truth: Truth | None  # if the set has true classes
+    spanning_tree: SpanningTree | None  # if there are enough runs to repay it
 
 
 class Work:
@@ -42,8 +55,8 @@ class Work:
             except KmexpError as error:
                 raise KmexpError(f"{name}: {error}") from error
 
-    def prepared(self, name: str, metric: str) -> tuple[Space, Truth | None]:
-        """A data set in a metric, and its true classes if it has any."""
+    def prepared(self, name: str, metric: str) -> Prepared:
+        """A data set, made ready for fitting and scoring in a metric."""
         with self._preparing:
             return self._recent(name, metric)
 
@@ -51,7 +64,7 @@ class Work:
         self, setting: Setting, number: int, start: StartFunction | None = None
     ) -> KMeansResult:
         """Fit one run, from `start` if that is given and otherwise from the setting's `init`."""
-        space, truth = self.prepared(setting.dataset, setting.metric)
+        space, truth, _ = self.prepared(setting.dataset, setting.metric)
         return fit_kmeans(
             space,
             setting.k,
@@ -67,22 +80,26 @@ class Work:
 
     def run(self, batch: Batch) -> list[Run]:
         """Fit and score each run of a batch."""
-        setting, config, indices = batch.setting, self.config, self._indices
-        space, truth = self.prepared(setting.dataset, setting.metric)
+        setting, numbers = batch
+        parts = (numbers[first : first + _AT_ONCE] for first in range(0, len(numbers), _AT_ONCE))
+        return [run for part in parts for run in self._run_together(setting, part)]
+
+    def _run_together(self, setting: Setting, numbers: range) -> list[Run]:
+        config, indices = self.config, self._indices
+        space, truth, tree = self.prepared(setting.dataset, setting.metric)
         start = self.code[setting.init].loaded() if setting.init in self.code else None
-        # Small fits go faster if each step is taken for the whole batch before the next.
         fits, runs = {}, []
         try:
-            for number in batch.runs:
+            for number in numbers:
                 raise_if_stopped()
                 fits[number] = self.fit(setting, number, start)
             for number, fit in fits.items():
                 raise_if_stopped()
-                outcomes = Partition(space, fit.labels, config.sample, config.seed).scores(indices)
-                scores, notes = scores_and_notes(outcomes, config.sample)
+                partition = Partition(space, fit.labels, config.sample, config.seed, tree)
+                scores, notes = scores_and_notes(partition.scores(indices), config.sample)
                 if truth is not None:
                     scores |= truth.scores(fit.labels, fit.centers)
-                run = Run.of(setting, number, fit, scores, notes)
+                run = Run.of(setting, number, fit, scores, notes, config.centroids)
                 runs.append(run if start is None else run._replace(start=fit.start))
         except KmexpError as error:
             raise _failure(error, setting, number) from error
@@ -95,10 +112,12 @@ class Work:
             for name in self.config.indices
         ]
 
-    def _prepare(self, name: str, metric: str) -> tuple[Space, Truth | None]:
+    def _prepare(self, name: str, metric: str) -> Prepared:
         dataset = self.datasets[name]
         space = Space(dataset.points, metric)
-        return space, None if dataset.classes is None else Truth(space, dataset.classes)
+        truth = None if dataset.classes is None else Truth(space, dataset.classes)
+        tree = SpanningTree(space) if repays_a_tree(space, self.config.runs) else None
+        return Prepared(space, truth, tree)
 
 
 def _failure(error: KmexpError, setting: Setting, number: int) -> KmexpError:

@@ -12,6 +12,8 @@ from kmexp.core.geometry.space import Space
 from kmexp.core.indices import INDICES, Partition, Undefined
 from kmexp.core.indices.agreement import Truth, ari
 from kmexp.core.indices.labels import as_labels
+from kmexp.core.indices.measures import Measures
+from kmexp.core.indices.spanning_tree import SpanningTree
 
 CASES = [
     (metric, kind)
@@ -90,6 +92,19 @@ def test_dunn_pairs_in_a_deep_tree_with_an_outlier(metric):
     across, within = partition.dunn_pairs()
     assert (table[across], table[within]) == (table[~same].min(), table[same].max())
     assert partition.score("dunn") == table[across] / table[within]
+
+
+@pytest.mark.parametrize(("metric", "kind"), CASES)
+def test_the_spanning_tree_finds_a_pair_as_close_as_the_search_does(metric, kind):
+    rng = np.random.default_rng(3)
+    for rows in 2, 16, 17, 300:
+        space = Space(AWKWARD[kind](rng, 300, 3)[:rows], metric)
+        tree = SpanningTree(space)
+        for labels in np.arange(rows) % 2, np.arange(rows) // (rows - 1), np.arange(rows):
+            labels = as_labels(labels[np.argsort(np.argsort(space.points[:, 0]))])
+            pair = Measures(space, labels, spanning_tree=tree).closest_across
+            assert pair.distance == Measures(space, labels).closest_across.distance
+            assert labels[pair.rows[0]] != labels[pair.rows[1]]
 
 
 def test_davies_bouldin_equals_scikit_learn():

@@ -47,6 +47,14 @@ def test_another_seed_matches_brute_force(require_sets, monkeypatch):
         assert row["cost"] == pytest.approx(to_centers.min(axis=1).sum())
 
 
+def test_a_long_study_begins_with_the_runs_of_a_short_one(require_sets):
+    """Only the long one has a spanning tree, and batches that are taken in several parts."""
+    require_sets("s3")
+    grid = {"datasets": ["s3"], "k": [4], "init": "random", "indices": ["dunn"]}
+    short = study(runs=60, **grid).runs
+    pd.testing.assert_frame_equal(study(runs=500, **grid).runs[:60], short, check_exact=True)
+
+
 def test_the_dogs_give_the_articles_errors(require_sets):
     require_sets("dogs")
     results = Results.open(run_study("dogs"))

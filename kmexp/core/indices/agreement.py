@@ -5,13 +5,16 @@ import math
 import numpy as np
 
 from kmexp.core.engine.arrays import Floats, Ints
-from kmexp.core.engine.compiling import kernel
+from kmexp.core.engine.compiling import inlined, kernel
 from kmexp.core.geometry.brute_force import distance_table
 from kmexp.core.geometry.distances import EUCLIDEAN
 from kmexp.core.geometry.means import cluster_means
 from kmexp.core.geometry.space import Space
 from kmexp.core.geometry.tree import as_blocks
+from kmexp.core.indices.counting import count, new_counters, take_count
 from kmexp.core.indices.labels import as_labels
+
+_CLASSES, _CLUSTERS, _OVERLAPS = np.arange(3)  # as plain integers, each would be compiled for
 
 
 class Truth:
@@ -69,7 +72,7 @@ def _members(labels: Ints) -> tuple[Ints, Ints]:
 def _agreement(rows: Ints, sizes: Ints, labels: Ints, k: int) -> tuple[float, float]:
     """Return the ARI and the NMI between `labels` and the classes that `_members` describes."""
     pairs, entropies = np.zeros(3, np.intp), np.zeros(3)
-    _cross_tabulate(rows, sizes, labels, np.zeros((2, k), np.intp), pairs, entropies)
+    _cross_tabulate(rows, sizes, labels, new_counters(k), np.zeros(k, np.intp), pairs, entropies)
     (pairs_a, pairs_b, pairs_both), (a, b, joint) = pairs.tolist(), entropies.tolist()
     if pairs_both == pairs_a == pairs_b:  # the same partition, for which either ratio may be 0/0
         return 1.0, 1.0
@@ -80,27 +83,34 @@ def _agreement(rows: Ints, sizes: Ints, labels: Ints, k: int) -> tuple[float, fl
 
 @kernel
 def _cross_tabulate(
-    rows: Ints, sizes: Ints, labels: Ints, counts: Ints, pairs: Ints, entropies: Floats
+    rows: Ints,
+    sizes: Ints,
+    labels: Ints,
+    counters: Ints,
+    totals: Ints,
+    pairs: Ints,
+    entropies: Floats,
 ) -> None:
     """Add up the pairs and the entropy of the classes, of the clusters and of their overlaps.
 
     It takes one class at a time, so the whole table of overlaps is never held.
     """
-    classes, clusters, overlaps = 0, 1, 2
+    start, whole = 0, rows.shape[0]
+    for number in range(sizes.shape[0]):
+        _add(pairs, entropies, _CLASSES, sizes[number], whole)
+        for index in range(start, start + sizes[number]):
+            count(counters, labels[rows[index]], index)
+        for cluster in range(totals.shape[0]):
+            shared = take_count(counters, cluster)
+            _add(pairs, entropies, _OVERLAPS, shared, whole)
+            totals[cluster] += shared
+        start += sizes[number]
+    for cluster in range(totals.shape[0]):
+        _add(pairs, entropies, _CLUSTERS, totals[cluster], whole)
 
-    def add(kind: int, count: int) -> None:
-        if count:
-            pairs[kind] += count * (count - 1) // 2
-            entropies[kind] -= count / len(rows) * math.log(count / len(rows))
 
-    start = 0
-    for size in sizes:
-        add(classes, size)
-        for index in range(start, start + size):
-            counts[0, np.uintp(labels[np.uintp(rows[index])])] += 1
-        for cluster in range(counts.shape[1]):
-            add(overlaps, counts[0, cluster])
-            counts[0, cluster], counts[1, cluster] = 0, counts[1, cluster] + counts[0, cluster]
-        start += size
-    for cluster in range(counts.shape[1]):
-        add(clusters, counts[1, cluster])
+@inlined
+def _add(pairs: Ints, entropies: Floats, kind: np.intp, size: int, whole: int) -> None:
+    if size:
+        pairs[kind] += size * (size - 1) >> 1
+        entropies[kind] -= size / whole * math.log(size / whole)

@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from kmexp.core.engine.arrays import Floats, Ints
 from kmexp.core.engine.compiling import kernel
-from kmexp.core.engine.vectors import WIDTH
+from kmexp.core.engine.vectors import WIDTH, WIDTH_BITS
 from kmexp.core.geometry.space import Space
 from kmexp.core.geometry.tree import as_blocks
+from kmexp.core.indices.counting import count, new_counters, take_count
 
 
 class Grouping(NamedTuple):
@@ -28,23 +29,32 @@ class Grouping(NamedTuple):
         return np.append(True, self.rows[1:] != self.rows[:-1])
 
 
-def group(space: Space, labels: Ints, sizes: Ints) -> Grouping:
-    """Lay out the points of a space by their `labels`. `sizes` counts each cluster's points."""
-    starts = np.zeros(len(sizes) + 1, np.intp)
-    np.add.accumulate((sizes + (WIDTH - 1)) // WIDTH, out=starts[1:])
-    rows = np.empty(starts[-1] * WIDTH, np.intp)
-    _deal(space.spatial_order, labels, starts * WIDTH, rows)
+def group(space: Space, labels: Ints, k: int) -> Grouping:
+    """Lay out the points of a space by their `labels`, which run from 0 to k − 1."""
+    rows = np.empty(space.size + k * WIDTH, np.intp)
+    starts, sizes = np.zeros(k + 1, np.intp), np.empty(k, np.intp)
+    _deal(space.spatial_order, labels, rows, starts, sizes, new_counters(k), np.empty(k, np.intp))
+    rows = rows[: starts.item(k) * WIDTH]
     return Grouping(as_blocks(space.points, rows), rows, starts, sizes)
 
 
 @kernel
-def _deal(order: Ints, labels: Ints, next_slots: Ints, rows: Ints) -> None:
-    """Put the rows into their clusters' slots. They keep the curve's order, so boxes stay small."""
-    for row in order:
-        label = np.uintp(labels[np.uintp(row)])
-        slot = next_slots[label]
-        rows[np.uintp(slot)], next_slots[label] = row, slot + 1
-    for slot in next_slots:
-        while slot % WIDTH:
+def _deal(
+    order: Ints, labels: Ints, rows: Ints, starts: Ints, sizes: Ints, counters: Ints, slots: Ints
+) -> None:
+    """Put the rows into their clusters' slots. They keep the curve's order, so boxes stay small.
+
+    It fills in `rows`, `starts` and `sizes`, and keeps each cluster's next free slot in `slots`.
+    """
+    for row in range(labels.shape[0]):
+        count(counters, labels[row], row)
+    for label in range(sizes.shape[0]):
+        sizes[label], slots[label] = take_count(counters, label), starts[label] * WIDTH
+        starts[label + 1] = starts[label] + ((sizes[label] + WIDTH - 1) >> WIDTH_BITS)
+    for place in range(order.shape[0]):
+        label = labels[order[place]]
+        slot = slots[label]
+        rows[slot], slots[label] = order[place], slot + 1
+    for label in range(sizes.shape[0]):
+        for slot in range(slots[label], starts[label + 1] * WIDTH):
             rows[slot] = rows[slot - 1]
-            slot += 1

@@ -14,6 +14,7 @@ from kmexp.core.geometry.space import Space
 from kmexp.core.geometry.tree import Tree, as_blocks, tree_over
 from kmexp.core.indices.extremes import CLOSEST_ACROSS, FARTHEST_WITHIN, Pair, extreme_pair
 from kmexp.core.indices.grouping import Grouping, group
+from kmexp.core.indices.spanning_tree import SpanningTree
 from kmexp.core.indices.sweep import Sweep, sweep_pairs
 
 _TABLE_CELLS = 1_000_000
@@ -26,14 +27,25 @@ class Measures:
     `weights` says how much each of them counts in a mean over points.
     """
 
-    def __init__(self, space: Space, labels: Ints, weights: Floats | None = None) -> None:
+    def __init__(
+        self,
+        space: Space,
+        labels: Ints,
+        weights: Floats | None = None,
+        spanning_tree: SpanningTree | None = None,
+    ) -> None:
         self.space, self.labels, self.weights = space, labels, weights
-        self.sizes = np.bincount(labels)
-        self.k = len(self.sizes)
+        self._spanning_tree = spanning_tree
+        self.k = int(labels.max()) + 1
+
+    @lazy
+    def sizes(self) -> Ints:
+        """How many points each cluster has."""
+        return np.bincount(self.labels)
 
     @lazy
     def _grouping(self) -> Grouping:
-        return group(self.space, self.labels, self.sizes)
+        return group(self.space, self.labels, self.k)
 
     @lazy
     def _tree(self) -> Tree:
@@ -42,6 +54,8 @@ class Measures:
     @lazy
     def closest_across(self) -> Pair:
         """The closest pair of points in different clusters."""
+        if self._spanning_tree is not None:
+            return self._spanning_tree.closest_across(self.labels)
         return extreme_pair(self.space, self._grouping, self._tree, CLOSEST_ACROSS)
 
     @lazy

@@ -22,6 +22,7 @@ from kmexp.core.indices.registry import (
     as_index,
     silhouettes,
 )
+from kmexp.core.indices.spanning_tree import SpanningTree
 
 _ROWS_PER_CLUSTER = 20  # a sample holds at least this many of each cluster, if there is room
 
@@ -44,12 +45,20 @@ class Partition:
 
     `labels` has shape (rows,) and runs from 0 to k − 1 with none unused, as `as_labels` gives it.
     With `sample`, an index that looks at all pairs looks only at those of that many rows, which
-    `seed` chooses, and of a few more from each cluster that they would miss.
+    `seed` chooses, and of a few more from each cluster that they would miss. Many clusterings
+    of one space are scored sooner if they share its `spanning_tree`.
     """
 
-    def __init__(self, space: Space, labels: Ints, sample: int | None = None, seed: int = 0):
+    def __init__(
+        self,
+        space: Space,
+        labels: Ints,
+        sample: int | None = None,
+        seed: int = 0,
+        spanning_tree: SpanningTree | None = None,
+    ) -> None:
         require_one_each(len(labels), space.size)
-        self._whole = Measures(space, labels)
+        self._whole = Measures(space, labels, spanning_tree=spanning_tree)
         self._sample_size, self._seed = sample or space.size, seed
 
     def scores(self, indices: Iterable[str | Index | IndexFunction]) -> dict[str, Score]:

@@ -39,7 +39,7 @@ class RunTables:
             for run in its_runs:
                 keys = f"{shared},{run.number}"
                 lines[RUNS].append(f"{keys},{self._outcome(run)}\n")
-                if self._config.centroids:
+                if run.centers is not None:
                     lines[CENTROIDS] += self._coordinates(keys, setting.dataset, run.centers)
                 if run.start is not None:
                     lines[STARTS] += self._coordinates(keys, setting.dataset, run.start)
