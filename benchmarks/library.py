@@ -126,6 +126,8 @@ def _passes(points, k, metric):
 
 
 def _time_per_pass(calls):
+    for call in calls.values():  # all are ours, and any may have to compile
+        call()
     return [t._replace(seconds=t.seconds / t.result.iterations) for t in time_calls(calls).values()]
 
 

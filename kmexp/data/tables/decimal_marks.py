@@ -1,6 +1,7 @@
 """Settling each column's decimal mark from what the file itself shows."""
 
 import re
+from itertools import islice
 
 from kmexp.data.tables.column import Column
 from kmexp.data.tables.numbers import CURRENCY, MARKS, OTHER, read_number
@@ -11,7 +12,6 @@ from kmexp.wording import option
 
 # Matches where a point or a comma cannot be separating thousands, or where there are two of them.
 _TELLING = r"[.,](\d{0,2}(\D|$)|\d{4}|\d{3}[.,eE])|\d{4}[.,]|(^|\D)0?[.,]"
-_PLAIN_FRACTIONS = re.compile(r"(-?\d+(\.\d+)?([eE][-+]?\d+)? )+")
 _VOTERS = 15
 
 
@@ -29,7 +29,8 @@ def decimal_marks(
     shown = {
         at: decimal or _shown_mark(sheet.columns[at], look.sample)
         for at, look in looks.items()
-        if "." in "".join(look.sample) or len(sheet.columns[at].find("[.,]", 1, needs=".,"))
+        if re.search("[.,]", "".join(look.sample))
+        or len(sheet.columns[at].find("[.,]", 1, needs=".,"))
     }
     in_file = {mark for mark in shown.values() if mark} or ({usual} if usual else set())
     return {
@@ -49,9 +50,9 @@ def with_decimal_points(column: Column) -> Column:
 
 def _shown_mark(column: Column, sample: list[str]) -> str | None:
     """The decimal mark of most of the cells that can be read in only one way."""
-    if _PLAIN_FRACTIONS.fullmatch(text := " ".join(sample) + " ") and re.search(_TELLING, text):
-        return "."
-    cells = column.take(column.find(_TELLING, _VOTERS)).cells()
+    cells = list(islice(filter(re.compile(_TELLING).search, sample), _VOTERS))
+    if len(cells) < _VOTERS:
+        cells = column.take(column.find(_TELLING, _VOTERS)).cells()
     votes = {mark: sum(read_number(cell, mark) is not None for cell in cells) for mark in MARKS}
     return max(MARKS, key=votes.__getitem__) if len(set(votes.values())) > 1 else None
 

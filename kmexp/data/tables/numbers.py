@@ -72,7 +72,7 @@ def read_either(cell: str) -> tuple[float, str] | None:
 
 def unit_of(cell: str) -> str | None:
     """The unit ("" for none) of a number with either decimal mark; None for any other cell."""
-    if _PLAIN.fullmatch(cell):
+    if _PLAIN.fullmatch(cell.replace(",", ".")):
         return ""
     return number[1] if (number := read_either(cell)) else None
 
