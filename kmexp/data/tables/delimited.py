@@ -24,6 +24,7 @@ _PROSE = re.compile(r"\s*[#%/]+ (?!of )")
 _LATE_COMMENT = re.compile(r'(?<=\d)\s+#\s[^"]*$')
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _TWO_HIGH_BYTES = re.compile(rb"[\x80-\xff]{2}")
+_LONE_HIGH_BYTE = re.compile(rb"(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff])")
 _SAMPLE_CHARACTERS = 2**17
 _SAMPLE_ROWS = 100
 _SMALL_BYTES = 2**18
@@ -46,18 +47,20 @@ def decode(file: BinaryIO) -> TextIO:
 
 
 def _sample_line(file: BinaryIO) -> bytes:
-    """The first line with two bytes beyond ASCII in a row, or else any text with one.
+    """An early line with two bytes beyond ASCII in a row, or else any text with one.
 
-    UTF-8 needs two for a character, so one bad byte on another line has no say.
+    UTF-8 needs two for a character, so a lone one is a bad byte. Of the first two such lines, one
+    without it is taken. UTF-16 and UTF-32 must keep the first, which has their byte-order mark.
     """
     sample = b""
     while block := file.read(2**20) + file.readline():
         if block.isascii():
             continue
         sample = block
-        if found := _TWO_HIGH_BYTES.search(block):
-            end = block.find(b"\n", found.end()) + 1 or None
-            sample = block[block.rfind(b"\n", 0, found.start()) + 1 : end]
+        if _TWO_HIGH_BYTES.search(block):
+            lines = filter(_TWO_HIGH_BYTES.search, io.BytesIO(block))
+            rivals = islice(lines, 1 if b"\0" in block else 2)
+            sample = min(rivals, key=lambda line: bool(_LONE_HIGH_BYTE.search(line)))
             break
     return sample + bytes(-len(sample) % 4)  # whole characters, however wide they are
 

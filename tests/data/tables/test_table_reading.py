@@ -209,7 +209,7 @@ def test_unicode_is_never_garbled(read, encoding, name):
     assert dataset.points.tolist() == [[-1, 2], [-1.25, 3]]
 
 
-@pytest.mark.parametrize("line", [0, 1, 3, 4])
+@pytest.mark.parametrize("line", range(5))
 def test_one_bad_byte_garbles_nothing_else(read, line):
     lines = [own.encode() for own in ("name,x", "Ann,1", "Zoë,2", "犬,−3", "Größe,5")]
     lines[line] = b"\xe9" + lines[line]
@@ -227,6 +227,12 @@ def test_windows_1252(read, name):
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
 def test_wide_encodings_whose_letters_hold_the_byte_of_a_line_end(read, encoding):
     assert read("\ufeffテ上,y\n1.5,2\n".encode(encoding)).features == ("テ上", "y")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-32"])
+def test_lines_with_and_without_single_accents_keep_their_letters(read, encoding):
+    table = read("é Größe,y\nGrüße,1.5\nÄÖ,2.5\n".encode(encoding))
+    assert table.cells("é Größe", range(2)) == ["Grüße", "ÄÖ"]
 
 
 def test_row_numbers_in_long_tables(read):
