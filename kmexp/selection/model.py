@@ -91,20 +91,17 @@ class Model(Struct, frozen=True, kw_only=True):
         if np.isnan(points.max()):
             labels, distances = self._nearest_with_blanks(points)
         else:
-            labels, distances = self._nearest(points, np.array(self.centers))
+            labels, distances = METRICS[self.metric].nearest(points, self.centers)
         return Assignment(labels, distances, distances > np.array(self.limits)[labels])
-
-    def _nearest(self, points: Floats, centers: Floats) -> tuple[Ints, Floats]:
-        found = METRICS[self.metric].nearest(points, centers)
-        return found.labels, found.distances
 
     def _nearest_with_blanks(self, points: Floats) -> tuple[Ints, Floats]:
         blanks, centers = np.isnan(points), np.array(self.centers)
-        labels, distances = self._nearest(np.where(blanks, self.means[0], points), centers)
+        nearest = METRICS[self.metric].nearest
+        labels, distances = nearest(np.where(blanks, self.means[0], points), centers)
         rows = np.flatnonzero(blanks.any(axis=1))
         partial, blanks, best = points[rows], blanks[rows], np.full(len(rows), np.inf)
         for cluster, mean in enumerate(self.means):
-            _, found = self._nearest(np.where(blanks, mean, partial), centers[[cluster]])
+            _, found = nearest(np.where(blanks, mean, partial), centers[[cluster]])
             labels[rows[found < best]] = cluster
             np.minimum(best, found, out=best)
         distances[rows] = best

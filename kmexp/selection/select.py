@@ -62,7 +62,7 @@ def select(table: "Table", options: Options, classes: Ints | None = None) -> Sel
     every_row = points if values is rows.given else preparation.apply(rows.given)
     with rows_named(table, np.arange(len(every_row))):
         model, order = model.by_size(model.nearest(every_row).labels)
-        assignment = model.nearest(every_row)
+        assignment = model.nearest(every_row)  # again, so that ties fall as `predict` has them
     fit = replace(fit, labels=np.argsort(order)[fit.labels], centers=fit.centers[order])
 
     centers = preparation.undo(fit.centers)

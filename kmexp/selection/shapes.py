@@ -48,7 +48,10 @@ def cuts_across_parts(trial: Trial) -> bool:
 
 
 def _components(count: int, first: Ints, second: Ints) -> Ints:
-    """The lowest row that each row is linked to, directly or not. Links are given both ways."""
+    """The lowest row that each row is linked to, directly or not. Links are given both ways.
+
+    SciPy could do this, but a small fit would wait longer for its import than for the answer.
+    """
     roots = np.arange(count)
     while (roots[first] != roots[second]).any():
         np.minimum.at(roots, roots[first], roots[second])

@@ -71,7 +71,7 @@ def views_of(
     handicap = max(float(shortfalls.mean()) - _FREE_SHORTFALL, 0)
     views = [
         view(name, handicap=handicap if name == "none" else 0)
-        for name in _distinct(names, sample[tame], unscaled)
+        for name in _unlike(names, sample[tame], unscaled)
     ]
     if (knees := knees_for(numbers, _skewed(ordered) & (levels > _FEW_LEVELS))).any():
         views.append(view("log", knees))
@@ -111,7 +111,7 @@ def _shortfalls(values: Floats) -> Floats:
     return spreads.max() - spreads if len(spreads) else np.zeros(1)
 
 
-def _distinct(names: list[str], sample: Floats, unscaled: Preparation) -> list[str]:
+def _unlike(names: list[str], sample: Floats, unscaled: Preparation) -> list[str]:
     """The scalings that do not weigh the columns almost as an earlier one does."""
     varying = np.ptp(sample, axis=0) > 0
     kept: dict[str, Floats] = {}
